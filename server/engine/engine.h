@@ -1,0 +1,72 @@
+// Everything that the service does, without the wire: handles, plans, tuning and devices.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/database.h"
+#include "kernels/opencl/discovery.h"
+#include "server/engine/handle.h"
+
+namespace sktune {
+
+struct EngineOptions {
+  std::filesystem::path database = default_database_path();
+  std::string device = "auto";  ///< "auto", "cpu", or an index from `list_devices`.
+  int threads = 0;              ///< 0: as many as this process may use.
+  bool background_tuning = true;
+};
+
+struct TriangleOptions {
+  /// `whole` means "whichever triangle it is": a matrix that is neither is NOT_TRIANGULAR.
+  Part part = Part::whole;
+  bool take_triangle = false;  ///< Drop entries of the other triangle instead of refusing them.
+  bool unit_diagonal = false;
+  Precision precision = Precision::f64;
+  bool keep_plan = false;  ///< Never switch from the plan of the first solve.
+};
+
+/// Thread-safe. It must outlive its handles and pins.
+class Engine {
+ public:
+  explicit Engine(const EngineOptions& options);
+  /// Abandons background tuning at the end of its current slice.
+  ~Engine();
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+
+  /// Validates and analyses a matrix, and returns its handle's unguessable name.
+  std::string add_triangle(MatrixInput matrix, const TriangleOptions& options);
+  /// Throws UNKNOWN_HANDLE.
+  [[nodiscard]] std::shared_ptr<Handle> find(std::string_view name) const;
+  /// Calls in progress finish first. An unknown name is no error.
+  void release(std::string_view name);
+
+  [[nodiscard]] std::vector<TuningRecord> stored_plans(std::string_view fingerprint_prefix,
+                                                       Detail detail) const;
+  std::int64_t forget_plans(std::string_view fingerprint_prefix);
+  /// Stores all or, with BAD_PLAN, none. Each is checked again against its matrix before it runs.
+  void import_plans(std::span<const TuningRecord> records);
+
+  [[nodiscard]] const Machine& machine() const;
+  /// The index of the OpenCL device in use.
+  [[nodiscard]] std::optional<int> device_index() const;
+
+  /// Page-locks memory that holds vectors, for as long as the result lives, so that the GPU copies
+  /// it about four times faster. It takes milliseconds: pin once and reuse. Without a GPU, or where
+  /// the driver can't, it does nothing.
+  [[nodiscard]] std::shared_ptr<void> pin(std::span<std::byte> memory);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace sktune

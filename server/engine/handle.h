@@ -1,0 +1,97 @@
+// A client's matrix in the engine. Every call is thread-safe and reports failure by `Error`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "matrix/canonical.h"
+#include "matrix/input.h"
+#include "tuner/effort.h"
+#include "tuner/records.h"
+
+namespace sktune {
+
+inline constexpr std::int64_t max_rhs_count = 4096;
+
+/// `cached`: read from the database. `tuned`: measured by this process for this pattern.
+enum class PlanSource : std::uint8_t { estimated, tuned, cached };
+
+/// The way in which a matrix is applied. Each has a plan of its own.
+struct Use {
+  bool transposed = false;
+  std::int64_t rhs_count = 1;
+};
+
+struct MatrixSummary {
+  std::string fingerprint;
+  std::string operation;  ///< "triangular"
+  Precision precision = Precision::f64;
+  Part part = Part::whole;
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t entries = 0;  ///< Of the canonical pattern.
+  LevelSummary levels;
+};
+
+struct PlanStatus {
+  std::string id;  ///< Equal ids give equal bits on equal input.
+  PlanSource source = PlanSource::estimated;
+};
+
+struct PlanReport {
+  PlanStatus status;
+  std::string plan;                    ///< For people to read: one segment a line.
+  PlanKey key;                         ///< What is looked up for this use on this machine.
+  std::optional<TuningRecord> record;  ///< What is stored under it, profile included.
+};
+
+/// b and x are `rows` x `rhs_count`, column after column, in the handle's precision, aligned to
+/// it, and don't overlap. Another process may rewrite either meanwhile: that spoils only x.
+struct RunRequest {
+  Use use;
+  std::span<const std::byte> b;
+  std::span<std::byte> x;
+  bool measure_error = false;  ///< Fill in `backward_error`.
+  bool verify = false;         ///< Also run the serial reference, and throw VERIFY_FAILED if x is
+                               ///< past the bound on backward error.
+};
+
+struct RunResult {
+  PlanStatus plan;
+  double run_seconds = 0;  ///< From host memory to host memory.
+  std::optional<double> backward_error;
+  std::optional<double> reference_difference;  ///< max |x - reference| / max |reference|
+};
+
+struct TuneRequest {
+  Use use;
+  Effort effort = Effort::normal;
+  bool force = false;  ///< Tune even where a plan is stored.
+};
+
+class Handle {
+ public:
+  virtual ~Handle() = default;
+
+  [[nodiscard]] virtual const MatrixSummary& summary() const = 0;
+
+  /// Applies the handle's operation. A column's bits depend on the plan alone, not on the other
+  /// columns; the plan depends on the class of `rhs_count`.
+  virtual RunResult run(const RunRequest& request) = 0;
+
+  /// New values, in the order in which the first were sent. A refused update changes nothing.
+  virtual void update_values(ValueArray values) = 0;
+  /// New values as a matrix in any format, which may lack some of the pattern's entries.
+  virtual void update_values(MatrixInput matrix) = 0;
+
+  /// Returns once a tuned plan is stored and in use.
+  virtual PlanReport tune(const TuneRequest& request, const ProgressCallback& progress) = 0;
+
+  /// The plan that `run` would use now. Starts no tuning.
+  virtual PlanReport report(const Use& use) = 0;
+};
+
+}  // namespace sktune
