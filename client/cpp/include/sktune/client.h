@@ -1,0 +1,66 @@
+// The C++ client of sktuned. This header brings in all of it.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sktune/error.h"         // IWYU pragma: export
+#include "sktune/handle.h"        // IWYU pragma: export
+#include "sktune/plan_file.h"     // IWYU pragma: export
+#include "sktune/shared_array.h"  // IWYU pragma: export
+#include "sktune/types.h"         // IWYU pragma: export
+
+namespace grpc {
+class Channel;
+}
+
+namespace sktune::client {
+
+class Connection;
+
+struct ClientOptions {
+  /// "unix:PATH" or "HOST:PORT". Empty: $SKTUNE_SERVER, or else the daemon's default socket.
+  std::string address = {};
+  /// A channel to use instead of an address, such as that of a server in this process.
+  std::shared_ptr<grpc::Channel> channel = {};
+  /// Pass vectors and values through shared memory where the server is on this host.
+  bool shared_memory = true;
+  /// How long a call keeps trying a server that has answered before and is now away. One that has
+  /// never answered is UNAVAILABLE at once.
+  std::chrono::milliseconds retry_time = std::chrono::seconds(10);
+};
+
+enum class Profiles : std::uint8_t { omit, include };
+
+/// Connects on its first call. Copies share the connection. Every call is thread-safe and reports
+/// failure by `sktune::Error`.
+class Client {
+ public:
+  explicit Client(const ClientOptions& options = {});
+
+  /// Sends a triangular matrix, which the server validates and analyses.
+  [[nodiscard]] Triangular triangular(const MatrixView& matrix,
+                                      const TriangularOptions& options = {},
+                                      const CallOptions& call = {}) const;
+
+  /// The stored plans, of any machine, whose fingerprint starts so; oldest first.
+  [[nodiscard]] std::vector<TuningRecord> list_plans(std::string_view fingerprint_prefix = {},
+                                                     Profiles profiles = Profiles::omit,
+                                                     const CallOptions& call = {}) const;
+  /// Removes those plans (all, for an empty prefix) and returns how many there were.
+  std::int64_t forget_plans(std::string_view fingerprint_prefix, const CallOptions& call = {});
+  /// Stores all of the records or, with BAD_PLAN, none.
+  void import_plans(std::span<const TuningRecord> records, const CallOptions& call = {});
+
+  [[nodiscard]] Hardware hardware(const CallOptions& call = {}) const;
+
+ private:
+  std::shared_ptr<Connection> connection_;
+};
+
+}  // namespace sktune::client

@@ -1,0 +1,70 @@
+// Matrices that live in the server.
+#pragma once
+
+#include <future>
+#include <memory>
+#include <span>
+
+#include "sktune/types.h"
+
+namespace sktune::client {
+
+class RemoteMatrix;
+
+/// Owns a matrix in the server, and releases it when destroyed. It may outlive its `Client`. Every
+/// call is thread-safe and reports failure by `sktune::Error`.
+class Handle {
+ public:
+  Handle(Handle&&) noexcept = default;
+  Handle& operator=(Handle&&) noexcept = default;
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+
+  [[nodiscard]] const MatrixSummary& summary() const;
+
+  /// New values, in the order in which the first were given. A refused update changes nothing.
+  void update_values(Values values, const CallOptions& call = {});
+  /// New values as a matrix in any format. Entries that it lacks are zeros.
+  void update_values(const MatrixView& matrix, const CallOptions& call = {});
+
+  /// Returns once a tuned plan is stored and in use.
+  PlanReport tune(const TuneOptions& options = {}, const CallOptions& call = {});
+
+  /// The plan that a solve would use now. Neither call starts tuning.
+  [[nodiscard]] PlanReport report(const Use& use = {}, const CallOptions& call = {}) const;
+  [[nodiscard]] PlanSource plan_source(const Use& use = {}, const CallOptions& call = {}) const;
+
+ protected:
+  explicit Handle(std::shared_ptr<RemoteMatrix> matrix);
+  ~Handle() = default;
+
+  [[nodiscard]] const std::shared_ptr<RemoteMatrix>& matrix() const { return matrix_; }
+
+ private:
+  std::shared_ptr<RemoteMatrix> matrix_;
+};
+
+class Triangular : public Handle {
+ public:
+  /// Solves A x = b in the handle's precision. b and x hold one or more whole columns, one after
+  /// another, and may be the same memory. After a failure x is unspecified.
+  SolveResult solve(std::span<const double> b, std::span<double> x,
+                    const SolveOptions& options = {}, const CallOptions& call = {}) const;
+  SolveResult solve(std::span<const float> b, std::span<float> x, const SolveOptions& options = {},
+                    const CallOptions& call = {}) const;
+
+  /// As `solve`, on another thread. b and x must last until the future is ready; its destructor
+  /// waits for that. One solve's transfers overlap the next one's arithmetic.
+  [[nodiscard]] std::future<SolveResult> solve_async(std::span<const double> b, std::span<double> x,
+                                                     const SolveOptions& options = {},
+                                                     const CallOptions& call = {}) const;
+  [[nodiscard]] std::future<SolveResult> solve_async(std::span<const float> b, std::span<float> x,
+                                                     const SolveOptions& options = {},
+                                                     const CallOptions& call = {}) const;
+
+ private:
+  friend class Client;
+  using Handle::Handle;
+};
+
+}  // namespace sktune::client
