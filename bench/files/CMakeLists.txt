@@ -1,0 +1,2 @@
+add_executable(sktune_bench_read read.cpp)
+target_link_libraries(sktune_bench_read PRIVATE sktune_matrix_io)

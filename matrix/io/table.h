@@ -1,0 +1,22 @@
+// Columns of numbers as text or CSV, in the forms that scripts and spreadsheets save.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "matrix/buffer.h"
+#include "matrix/io/text_reader.h"
+
+namespace sktune::io {
+
+struct Table {
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  Buffer<double> values;  ///< Row after row.
+};
+
+/// Reads from `first_line`, which `text` returned last, to the end. Comments, and lines of words
+/// above the numbers, are skipped, so the caller should check the number of rows.
+Table read_table(std::string_view first_line, TextReader& text);
+
+}  // namespace sktune::io
