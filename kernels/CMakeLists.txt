@@ -1,0 +1,37 @@
+find_package(OpenCL REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+
+add_library(sktune_kernels
+  plan.cpp
+  cpu/team.cpp
+  opencl/crossing.cpp
+  opencl/device.cpp
+  opencl/discovery.cpp
+  triangular/estimate.cpp
+  triangular/packing.cpp
+  triangular/reference.cpp
+  triangular/solve_operation.cpp
+  triangular/solve_problem.cpp
+  triangular/solver.cpp
+  triangular/sweep.cpp
+  triangular/variant.cpp
+  triangular/cpu/compiler.cpp
+  triangular/cpu/encoder.cpp
+  triangular/cpu/interpreter.cpp
+  triangular/cpu/reference_variant.cpp
+  triangular/cpu/tiled_variants.cpp
+  triangular/gpu/device_layout.cpp
+  triangular/gpu/levels_variant.cpp
+  triangular/gpu/slices.cpp
+  triangular/gpu/tiled_variants.cpp)
+sktune_embed(sktune_kernels opencl/primitives.cl triangular/gpu/levels.cl triangular/gpu/tiles.cl)
+target_link_libraries(sktune_kernels
+  PUBLIC sktune_matrix Threads::Threads
+  PRIVATE OpenCL::OpenCL OpenMP::OpenMP_CXX PkgConfig::Highway spdlog::spdlog)
+
+# The compiler's own vectors would be assembled lane by lane from scattered loads, which is slower.
+set_source_files_properties(triangular/cpu/interpreter.cpp PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=fast;-fno-tree-vectorize"
+  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")

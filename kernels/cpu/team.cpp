@@ -1,0 +1,141 @@
+#include "kernels/cpu/team.h"
+
+#include <cpuid.h>
+#include <fmt/format.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <chrono>
+#include <exception>
+#include <future>
+
+#include "sktune/error.h"
+
+namespace sktune {
+namespace {
+
+/// Long enough to bridge the gap between a client's solves, since waking a sleeper takes longer
+/// than many solves do.
+constexpr std::chrono::milliseconds stay_awake{2};
+
+int checked_size(int size) {
+  if (size < 0 || size > Team::max_size) {
+    throw Error(Code::invalid_argument, "BAD_OPTION",
+                fmt::format("the thread count must be from 1 to {}, not {}", Team::max_size, size));
+  }
+  return size > 0 ? size : std::min(omp_get_num_procs(), Team::max_size);
+}
+
+}  // namespace
+
+Team::Team(int size) : size_(checked_size(size)), mailboxes_(size_) {
+  if (size_ == 1) return;
+  std::promise<int> promise;
+  std::future<int> granted = promise.get_future();
+  host_ = std::thread([this, workers = size_ - 1, started = std::move(promise)]() mutable {
+#pragma omp parallel num_threads(workers)
+    {
+      if (omp_get_thread_num() == 0) started.set_value(omp_get_num_threads());
+      serve(omp_get_thread_num() + 1);
+    }
+  });
+  size_ = granted.get() + 1;  // OMP_THREAD_LIMIT may grant fewer.
+}
+
+Team::~Team() {
+  order(size_, nullptr);
+  if (host_.joinable()) host_.join();
+}
+
+void Team::serve(int member) {
+  Mailbox& mailbox = mailboxes_[member];
+  for (std::uint32_t seen = 0;;) {
+    const auto bedtime = std::chrono::steady_clock::now() + stay_awake;
+    const auto has_order = [&] { return mailbox.ordered.load() != seen; };
+    spin_until([&] { return has_order() || std::chrono::steady_clock::now() > bedtime; });
+    if (!has_order()) {
+      mailbox.asleep.store(true);
+      mailbox.ordered.wait(seen);
+      mailbox.asleep.store(false);
+    }
+    seen = mailbox.ordered.load();
+    if (mailbox.job == nullptr) return;
+    (*mailbox.job)(member);
+    mailbox.finished.store(seen, std::memory_order_release);
+  }
+}
+
+void Team::order(int members, const std::function<void(int)>* job) {
+  for (int member = 1; member < members; ++member) {
+    Mailbox& mailbox = mailboxes_[member];
+    mailbox.job = job;
+    mailbox.ordered.store(++job_number_, std::memory_order_release);
+  }
+  // A member that is falling asleep either sees its order or is seen here.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  for (int member = 1; member < members; ++member) {
+    if (mailboxes_[member].asleep.load()) mailboxes_[member].ordered.notify_one();
+  }
+}
+
+void Team::run_in_turn(int members, const std::function<void(int)>& job) {
+  order(members, &job);
+  job(0);
+  for (int member = 1; member < members; ++member) {
+    const Mailbox& mailbox = mailboxes_[member];
+    const std::uint32_t ordered = mailbox.ordered.load(std::memory_order_relaxed);
+    spin_until([&] { return mailbox.finished.load(std::memory_order_acquire) == ordered; });
+  }
+}
+
+void Team::run(int members, const std::function<void(int)>& job) {
+  if (members == 1) {
+    job(0);
+    return;
+  }
+  const std::scoped_lock lock(turn_);
+  run_in_turn(members, job);
+}
+
+void Team::for_pieces(std::int64_t count, std::int64_t grain,
+                      const std::function<void(std::int64_t, std::int64_t)>& body) {
+  std::atomic<std::int64_t> next = 0;
+  std::atomic_flag failed;
+  std::exception_ptr failure;
+  const auto job = [&](int /*member*/) {
+    try {
+      for (auto first = next.fetch_add(grain); first < count; first = next.fetch_add(grain)) {
+        body(first, std::min(first + grain, count));
+      }
+    } catch (...) {
+      if (!failed.test_and_set()) failure = std::current_exception();
+    }
+  };
+  const auto members = static_cast<int>(std::min<std::int64_t>(size_, (count + grain - 1) / grain));
+  std::unique_lock lock(turn_, std::defer_lock);
+  if (members > 1 && lock.try_lock()) {
+    run_in_turn(members, job);
+  } else {
+    job(0);
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+std::string cpu_model() {
+  std::array<std::array<unsigned, 4>, 4> brand{};  // The last part stays zero, ending the text.
+  for (unsigned part = 0; part < 3; ++part) {
+    auto& [a, b, c, d] = brand.at(part);
+    __get_cpuid(0x80000002 + part, &a, &b, &c, &d);
+  }
+  std::string name = std::bit_cast<std::array<char, sizeof brand>>(brand).data();
+  name.erase(name.find_last_not_of(' ') + 1);
+  // Virtual machines often hide the model's name, but not its number.
+  std::array<unsigned, 4> version{};
+  auto& [signature, b, c, d] = version;
+  __get_cpuid(1, &signature, &b, &c, &d);
+  return fmt::format("{} ({:x})", name, signature);
+}
+
+}  // namespace sktune

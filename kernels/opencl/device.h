@@ -1,0 +1,120 @@
+// One OpenCL device: its memory, its compiled programs and its queue.
+// Every failure is an `Error` with the reason DEVICE_FAULT.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "kernels/opencl/discovery.h"
+#include "matrix/input.h"
+
+namespace sktune {
+
+/// Memory on the device. Copies share it; an empty one reaches a kernel as a null pointer.
+struct DeviceBuffer {
+  std::shared_ptr<void> memory;
+  std::size_t bytes = 0;
+};
+
+/// A compiled kernel, owned by its device.
+struct Kernel;
+
+class KernelArgument {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor): an argument list reads like a call.
+  KernelArgument(const DeviceBuffer& buffer) : memory_(buffer.memory.get()) {}
+  KernelArgument(std::uint32_t number) : number_(number), is_number_(true) {}
+  KernelArgument(std::int32_t number) : KernelArgument(static_cast<std::uint32_t>(number)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  [[nodiscard]] std::size_t size() const { return is_number_ ? sizeof number_ : sizeof memory_; }
+  [[nodiscard]] const void* data() const {
+    return is_number_ ? static_cast<const void*>(&number_) : static_cast<const void*>(&memory_);
+  }
+
+ private:
+  void* memory_ = nullptr;
+  std::uint32_t number_ = 0;
+  bool is_number_ = false;
+};
+
+/// What kernels have reported since the last wait; see primitives.cl.
+struct Alarms {
+  bool not_finite = false;
+  bool timed_out = false;
+};
+
+class Queue;
+
+/// Thread-safe. Its own calls don't wait for the queue.
+class Device {
+ public:
+  /// `choice` is "auto", "cpu" or an index. Returns null for "cpu", and for "auto" without a GPU.
+  static std::unique_ptr<Device> open(const std::string& choice);
+  ~Device();
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+
+  [[nodiscard]] const DeviceInfo& info() const;
+  /// Whether a work-group is made of warps that run, wait and shuffle on their own.
+  [[nodiscard]] bool has_warps() const;
+
+  [[nodiscard]] DeviceBuffer allocate(std::size_t bytes);
+  [[nodiscard]] DeviceBuffer upload(std::span<const std::byte> bytes);
+
+  /// Page-locks host memory, for as long as the result lives, where the driver can.
+  [[nodiscard]] std::shared_ptr<void> pin(std::span<std::byte> memory);
+
+  /// Compiles `source` after primitives.cl, once for each precision and set of options.
+  const Kernel& kernel(std::string_view source, const std::string& name, Precision precision,
+                       const std::string& options);
+
+  /// Waits until no other thread holds the queue.
+  [[nodiscard]] Queue take_queue();
+
+ private:
+  friend class Queue;
+  struct State;
+  explicit Device(std::unique_ptr<State> state);
+  std::unique_ptr<State> state_;
+};
+
+/// Sole use of the device's in-order queue, and of the scratch memory that goes with it. Commands
+/// return at once: host memory that they name must stay until `wait`, or until this is destroyed.
+class Queue {
+ public:
+  ~Queue();
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+
+  void write(const DeviceBuffer& buffer, std::size_t offset_bytes, std::span<const std::byte> from);
+  void read(const DeviceBuffer& buffer, std::size_t offset_bytes, std::span<std::byte> to);
+  void fill(const DeviceBuffer& buffer, std::uint8_t byte);
+
+  /// The kernel's first parameter is `alarms`, which is not among `arguments`.
+  void launch(const Kernel& kernel, std::size_t groups, std::size_t group_items,
+              std::initializer_list<KernelArgument> arguments);
+
+  [[nodiscard]] Alarms wait();
+
+  /// Two scratch vectors on each side, `slot` 0 or 1, which only grow. The host's are pinned.
+  const DeviceBuffer& device_scratch(int slot, std::size_t bytes);
+  std::span<std::byte> host_scratch(int slot, std::size_t bytes);
+
+ private:
+  friend class Device;
+  explicit Queue(Device& device);
+
+  Device& device_;
+  std::unique_lock<std::mutex> lock_;
+  bool busy_ = false;
+};
+
+}  // namespace sktune

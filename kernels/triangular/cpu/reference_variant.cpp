@@ -1,0 +1,51 @@
+// cpu.reference: plain substitution on the matrix as it stands. It needs no layout, and is as
+// accurate as the values allow.
+#include "kernels/floating.h"
+#include "kernels/triangular/reference.h"
+#include "kernels/triangular/variant.h"
+
+namespace sktune::triangular {
+namespace {
+
+class ReferenceStage : public Stage {
+ public:
+  ReferenceStage(const Sweep& sweep, LevelRange levels, const ValueArray& values)
+      : sweep_(&sweep), levels_(levels), values_(&values) {}
+
+  [[nodiscard]] bool run(const Operands& operands) const override {
+    return stays_finite([&] { substitute(*sweep_, levels_, *values_, operands.b, operands.x); });
+  }
+
+ private:
+  const Sweep* sweep_;
+  LevelRange levels_;
+  const ValueArray* values_;
+};
+
+class ReferenceLayout : public Layout {
+ public:
+  ReferenceLayout(const Sweep& sweep, LevelRange levels) : sweep_(&sweep), levels_(levels) {}
+
+  [[nodiscard]] std::unique_ptr<Stage> bind(const ValueArray& values) const override {
+    return std::make_unique<ReferenceStage>(*sweep_, levels_, values);
+  }
+
+ private:
+  const Sweep* sweep_;
+  LevelRange levels_;
+};
+
+SearchSpace space(const Context& /*context*/, Index /*columns*/) {
+  return {"cpu.reference", {}, {Settings{}}};
+}
+
+std::unique_ptr<Layout> arrange(const Context& context, LevelRange levels,
+                                const Settings& /*settings*/) {
+  return std::make_unique<ReferenceLayout>(*context.sweep, levels);
+}
+
+}  // namespace
+
+extern const Variant cpu_reference{"cpu.reference", space, arrange};
+
+}  // namespace sktune::triangular

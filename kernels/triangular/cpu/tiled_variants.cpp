@@ -1,0 +1,183 @@
+// cpu.single and cpu.team: the programs of compiler.h, on one thread for each right-hand side and
+// on several threads for each.
+#include <x86intrin.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+
+#include "kernels/floating.h"
+#include "kernels/triangular/cpu/compiler.h"
+
+namespace sktune::triangular {
+namespace {
+
+class TiledLayout : public Layout {
+ public:
+  /// `column_threads` is 1 unless `tiling.threads` is.
+  TiledLayout(const Context& context, LevelRange levels, const Tiling& tiling, int column_threads)
+      : context_(context),
+        threads_(tiling.threads),
+        column_threads_(column_threads),
+        programs_(compile(context, levels, tiling)) {}
+
+  [[nodiscard]] std::unique_ptr<Stage> bind(const ValueArray& values) const override;
+
+  [[nodiscard]] bool run(const std::vector<ValueArray>& packed, const Operands& operands) const {
+    const int members = threads_ * std::min(column_threads_, operands.columns);
+    const std::size_t groups = context_.trace_groups();
+    std::vector<std::uint64_t> stamps(groups * members, 0);
+    std::array<ThreadProgress, Team::max_size> progress;
+    std::fill_n(progress.begin(), threads_, ThreadProgress{0});
+    std::atomic<bool> finite = true;
+    const auto job = [&](int member) {
+      Frame frame{.thread = member % threads_,
+                  .progress = progress.data(),
+                  .stamps = stamps.data() + (groups * member)};
+      const auto work = [&] { run_columns(packed, operands, member, members, frame); };
+      if (!stays_finite(work)) finite = false;
+    };
+    const std::uint64_t start = __rdtsc();
+    context_.hardware->team.run(members, std::cref(job));
+
+    if (operands.trace != nullptr) {
+      operands.trace->assign(groups, 0);
+      for (std::size_t place = 0; place < stamps.size(); ++place) {
+        double& time = (*operands.trace)[place % groups];
+        time = std::max(time, static_cast<double>(std::max(stamps[place], start) - start));
+      }
+    }
+    return finite;
+  }
+
+ private:
+  /// No barrier parts the columns: a thread that is done with one goes on to the next.
+  void run_columns(const std::vector<ValueArray>& packed, const Operands& operands, int member,
+                   int members, Frame frame) const {
+    std::array<std::uint64_t, Team::max_size> seen;
+    std::fill_n(seen.begin(), threads_, 0);
+    frame.seen = seen.data();
+    const std::size_t column_bytes = operands.b.size() / operands.columns;
+    for (Index column = member / threads_; column < operands.columns;
+         column += members / threads_) {
+      frame.column = column;
+      frame.b = &operands.b[column * column_bytes];
+      frame.x = &operands.x[column * column_bytes];
+      for (std::size_t program = frame.thread; program < programs_.size(); program += threads_) {
+        execute(programs_[program].words.data(), packed[program], frame);
+      }
+    }
+  }
+
+  Context context_;
+  int threads_;
+  int column_threads_;
+  std::vector<Program> programs_;
+};
+
+class TiledStage : public Stage {
+ public:
+  TiledStage(const TiledLayout& layout, std::vector<ValueArray> packed)
+      : layout_(&layout), packed_(std::move(packed)) {}
+
+  [[nodiscard]] bool run(const Operands& operands) const override {
+    return layout_->run(packed_, operands);
+  }
+
+ private:
+  const TiledLayout* layout_;
+  std::vector<ValueArray> packed_;
+};
+
+std::unique_ptr<Stage> TiledLayout::bind(const ValueArray& values) const {
+  std::vector<ValueArray> packed(programs_.size());
+  std::atomic<bool> accurate = true;
+  context_.hardware->team.for_pieces(
+      std::ssize(programs_), 1, [&](std::size_t program, std::size_t /*end*/) {
+        if (auto reals = pack(programs_[program].sources, values, nullptr)) {
+          packed[program] = std::move(*reals);
+        } else {
+          accurate = false;
+        }
+      });
+  return accurate ? std::make_unique<TiledStage>(*this, std::move(packed)) : nullptr;
+}
+
+constexpr int least_tile_work = 1 << 7;
+constexpr int greatest_tile_work = 1 << 21;
+
+std::vector<int> tile_works(int factor) {
+  std::vector<int> works;
+  for (int work = least_tile_work; work <= greatest_tile_work; work *= factor)
+    works.push_back(work);
+  return works;
+}
+
+/// The powers of two from `least`, and the whole team.
+std::vector<int> thread_counts(const Context& context, int least) {
+  std::vector<int> counts;
+  for (int count = least; count < context.hardware->team.size(); count *= 2)
+    counts.push_back(count);
+  counts.push_back(context.hardware->team.size());
+  return counts;
+}
+
+SearchSpace single_space(const Context& context, Index columns) {
+  SearchSpace space{"cpu.single",
+                    {{"band", {1, all_levels_band}, false},
+                     {"tile_work", tile_works(4)},
+                     {"column_threads", thread_counts(context, 1), columns > 1}},
+                    {}};
+  space.starts.push_back({{"band", all_levels_band},
+                          {"tile_work", 1 << 15},
+                          {"column_threads", columns > 1 ? context.hardware->team.size() : 1}});
+  return space;
+}
+
+std::unique_ptr<Layout> lay_out_single(const Context& context, LevelRange levels,
+                                       const Settings& settings) {
+  const Tiling tiling{.band_levels = settings.at("band"), .tile_work = settings.at("tile_work")};
+  return std::make_unique<TiledLayout>(context, levels, tiling, settings.at("column_threads"));
+}
+
+SearchSpace team_space(const Context& context, Index /*columns*/) {
+  const std::vector<int> counts = thread_counts(context, 2);
+  SearchSpace space{"cpu.team",
+                    {{"tile_work", tile_works(2)},
+                     {"threads", counts},
+                     {"milestone_work", {32, 128, 512, 2048}},
+                     {"band", {1, 4, 16, 64, 256, all_levels_band}}},
+                    {}};
+  if (context.hardware->team.size() == 1) return space;
+
+  const int entries = context.sweep->pattern().entries();
+  const auto worthwhile = std::ranges::lower_bound(counts, entries / 8192);
+  const int threads = worthwhile == counts.end() ? counts.back() : *worthwhile;
+  const auto add = [&](int band, int work) {
+    const int tile_work =
+        std::clamp<int>(std::bit_floor<unsigned>(work), least_tile_work, greatest_tile_work);
+    space.starts.push_back(
+        {{"threads", threads}, {"band", band}, {"tile_work", tile_work}, {"milestone_work", 128}});
+  };
+  const int row_entries = entries / std::max(context.sweep->rows(), 1);
+  add(all_levels_band, entries / threads / 4);  // A pipeline of strips, as for a mesh.
+  add(1, std::max(512, 16 * row_entries));      // Level by level.
+  add(all_levels_band, entries / threads * 2);  // One strip for each thread.
+  add(16, std::max(2048, 32 * row_entries));    // Chains of rows, as in a complete factor.
+  return space;
+}
+
+std::unique_ptr<Layout> lay_out_team(const Context& context, LevelRange levels,
+                                     const Settings& settings) {
+  const Tiling tiling{settings.at("threads"), settings.at("band"), settings.at("tile_work"),
+                      settings.at("milestone_work")};
+  return std::make_unique<TiledLayout>(context, levels, tiling, 1);
+}
+
+}  // namespace
+
+extern const Variant cpu_single{"cpu.single", single_space, lay_out_single};
+extern const Variant cpu_team{"cpu.team", team_space, lay_out_team};
+
+}  // namespace sktune::triangular

@@ -1,0 +1,10 @@
+// A triangle with values and vectors of the tuner's own, so that any pattern can be tuned.
+#pragma once
+
+#include "kernels/triangular/variant.h"
+
+namespace sktune::triangular {
+
+std::unique_ptr<Problem> make_problem(const Context& context, Index columns);
+
+}  // namespace sktune::triangular
