@@ -1,0 +1,1 @@
+sktune_test(tuner SOURCES path_test.cpp tuner_test.cpp LIBRARIES sktune_tuner)
