@@ -1,0 +1,63 @@
+// The plan in use for one key: stored if there is one, otherwise estimated until it is tuned.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "kernels/operation.h"
+#include "server/engine/services.h"
+
+namespace sktune {
+
+/// The class of right-hand-side counts that share a plan, named by the count that is timed.
+int rhs_class_of(std::int64_t rhs_count);
+
+struct ActivePlan {
+  PlanStatus status;
+  std::string text;
+  std::shared_ptr<const Schedule> schedule;
+};
+
+/// Thread-safe, and shared by all handles on a pattern. It knows no particular operation.
+class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
+ public:
+  PlanSlot(Services& services, std::shared_ptr<const Operation> operation, PlanKey key);
+
+  /// Lays the plan out on the first call. It never waits for tuning, and never fails for the sake
+  /// of the database.
+  [[nodiscard]] std::shared_ptr<const ActivePlan> current();
+
+  /// What to name when the serial reference stood in for `plan`.
+  [[nodiscard]] PlanStatus stand_in_for(const ActivePlan& plan) const;
+
+  /// Has the plan tuned in the background, once, if it is only estimated.
+  void want_tuning();
+
+  /// Returns once a tuned plan is stored and current. Without `force`, one that is stored will do.
+  void tune(Effort effort, bool force, const ProgressCallback& progress);
+
+  [[nodiscard]] PlanReport report(const ActivePlan& plan) const;
+
+ private:
+  [[nodiscard]] PlanStatus status_of(const std::string& text, PlanSource source) const;
+  [[nodiscard]] std::shared_ptr<const ActivePlan> activate(const std::string& text,
+                                                           PlanSource source) const;
+  [[nodiscard]] std::shared_ptr<const ActivePlan> estimated() const;
+  /// Null if none is stored, or if it can't be read or can't run. `known` is reused if it is that.
+  [[nodiscard]] std::shared_ptr<const ActivePlan> stored(
+      std::shared_ptr<const ActivePlan> known) const;
+  /// Makes the stored plan current, if there is one.
+  bool adopt_stored();
+  void switch_to(std::shared_ptr<const ActivePlan> plan);
+
+  Services* services_;
+  std::shared_ptr<const Operation> operation_;
+  PlanKey key_;
+  std::atomic_flag is_queued_;
+  std::mutex mutex_;
+  std::shared_ptr<const ActivePlan> current_;
+};
+
+}  // namespace sktune
