@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <map>
 #include <tuple>
 
@@ -44,11 +45,6 @@ decltype(auto) guarded(const Body& body) {
   }
 }
 
-DeviceBuffer share(cl::Buffer buffer, std::size_t bytes) {
-  const auto owner = std::make_shared<cl::Buffer>(std::move(buffer));
-  return {std::shared_ptr<void>(owner, owner->get()), bytes};
-}
-
 cl::Buffer unwrap(const DeviceBuffer& buffer) {
   return cl::Buffer(static_cast<cl_mem>(buffer.memory.get()), true);
 }
@@ -87,6 +83,7 @@ struct Device::State {
   cl::CommandQueue queue;
   cl::CommandQueue upload_queue;
   bool has_warps = false;
+  std::atomic<std::size_t> allocated_bytes = 0;
   CreateBufferNv create_buffer_nv = nullptr;
 
   std::mutex kernels_mutex;
@@ -154,8 +151,16 @@ bool Device::has_warps() const {
 
 DeviceBuffer Device::allocate(std::size_t bytes) {
   if (bytes == 0) return {};
-  return guarded(
-      [&] { return share(cl::Buffer(state_->context, CL_MEM_READ_WRITE, bytes), bytes); });
+  const cl::Buffer buffer =
+      guarded([&] { return cl::Buffer(state_->context, CL_MEM_READ_WRITE, bytes); });
+  state_->allocated_bytes += bytes;
+  // The deleter's copy of the buffer is what keeps it alive.
+  const auto release = [buffer, bytes, &total = state_->allocated_bytes](void*) { total -= bytes; };
+  return {std::shared_ptr<void>(buffer(), release), bytes};
+}
+
+std::size_t Device::allocated_bytes() const {
+  return state_->allocated_bytes;
 }
 
 DeviceBuffer Device::upload(std::span<const std::byte> bytes) {

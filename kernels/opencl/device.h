@@ -67,6 +67,7 @@ class Device {
   [[nodiscard]] bool has_warps() const;
 
   [[nodiscard]] DeviceBuffer allocate(std::size_t bytes);
+  [[nodiscard]] std::size_t allocated_bytes() const;
   [[nodiscard]] DeviceBuffer upload(std::span<const std::byte> bytes);
 
   /// Page-locks host memory, for as long as the result lives, where the driver can.
