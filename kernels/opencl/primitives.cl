@@ -40,18 +40,18 @@ typedef volatile uint Alarms;
 // A word that another work-group may be writing.
 bits peek(global bits* word) {
   bits value;
-  asm volatile("ld.relaxed.gpu.global." PTX_BITS " %0, [%1];"
-               : "=" PTX_REGISTER(value)
-               : "l"(word));
+  __asm__ volatile("ld.relaxed.gpu.global." PTX_BITS " %0, [%1];"
+                   : "=" PTX_REGISTER(value)
+                   : "l"(word));
   return value;
 }
 
 void publish(global bits* word, bits value) {
-  asm volatile("st.relaxed.gpu.global." PTX_BITS " [%0], %1;" ::"l"(word), PTX_REGISTER(value));
+  __asm__ volatile("st.relaxed.gpu.global." PTX_BITS " [%0], %1;" ::"l"(word), PTX_REGISTER(value));
 }
 
 uint word_from_lane_above(uint word, uint distance) {
-  asm volatile("shfl.sync.down.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(distance));
+  __asm__ volatile("shfl.sync.down.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(distance));
   return word;
 }
 
@@ -71,12 +71,12 @@ real from_lane_above(real value, uint distance, local real* exchange) {
 // warp sleeps, so it takes nothing from the working ones.
 void await_step(uint step, uint warps) {
   if (warps != 0)
-    asm volatile("barrier.sync %0, %1;" ::"r"(step), "r"(warps * WARP_LANES) : "memory");
+    __asm__ volatile("barrier.sync %0, %1;" ::"r"(step), "r"(warps * WARP_LANES) : "memory");
 }
 
 void finish_step(uint step, uint warps) {
   if (warps != 0) {
-    asm volatile("barrier.arrive %0, %1;" ::"r"(step + 1), "r"(warps * WARP_LANES) : "memory");
+    __asm__ volatile("barrier.arrive %0, %1;" ::"r"(step + 1), "r"(warps * WARP_LANES) : "memory");
   }
 }
 
@@ -91,7 +91,7 @@ bool is_raised(global Alarms* alarms, uint alarm) {
 // Reads a clock that all work-groups share.
 void stamp(global uint* time) {
   uint now;
-  asm volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(now));
+  __asm__ volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(now));
   *time = now | 1;
 }
 
