@@ -1,0 +1,52 @@
+#include "proto/address.h"
+
+#include <cstdlib>
+
+namespace sktune::wire {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = secure_getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace
+
+std::string default_address() {
+  const std::string runtime = variable("XDG_RUNTIME_DIR");
+  const std::string folder = runtime.empty() ? variable("HOME") + "/.local/state/sktune" : runtime;
+  return "unix:" + folder + "/sktune.sock";
+}
+
+std::optional<std::string> unix_path(std::string_view address) {
+  for (const std::string_view scheme : {"unix://", "unix:"}) {
+    if (address.starts_with(scheme)) return std::string(address.substr(scheme.size()));
+  }
+  return std::nullopt;
+}
+
+std::string grpc_target(std::string_view address) {
+  const auto path = unix_path(address);
+  if (!path) return std::string(address);
+  std::string target = "unix:";
+  for (const char letter : *path) {
+    constexpr std::string_view digits = "0123456789ABCDEF";
+    const auto code = static_cast<unsigned char>(letter);
+    if (letter == '%' || letter == '?' || letter == '#') {
+      target += {'%', digits[code / 16], digits[code % 16]};
+    } else {
+      target += letter;
+    }
+  }
+  return target;
+}
+
+std::string shared_socket_beside(const std::string& path) {
+  return path + ".shm";
+}
+
+std::string abstract_shared_socket(const std::string& suffix) {
+  return '\0' + ("sktune-" + suffix);
+}
+
+}  // namespace sktune::wire

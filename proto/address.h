@@ -1,0 +1,23 @@
+// Where a server is found.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace sktune::wire {
+
+/// unix:$XDG_RUNTIME_DIR/sktune.sock, or else unix:~/.local/state/sktune/sktune.sock.
+std::string default_address();
+
+/// The PATH of "unix:PATH" or "unix://PATH".
+std::optional<std::string> unix_path(std::string_view address);
+
+/// The address as gRPC takes it. gRPC reads a URI, in which a path's `%`, `?` and `#` mean more.
+std::string grpc_target(std::string_view address);
+
+/// The names of the shared-memory sockets: beside a Unix socket, and in the abstract namespace.
+std::string shared_socket_beside(const std::string& path);
+std::string abstract_shared_socket(const std::string& suffix);
+
+}  // namespace sktune::wire

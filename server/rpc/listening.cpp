@@ -1,0 +1,103 @@
+#include "server/rpc/listening.h"
+
+#include <arpa/inet.h>
+#include <fmt/format.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <charconv>
+#include <cstdint>
+#include <filesystem>
+
+#include "proto/address.h"
+#include "proto/descriptor.h"
+#include "sktune/error.h"
+
+namespace sktune::rpc {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse_address(std::string_view address, std::string_view cause) {
+  throw Error(Code::invalid_argument, "BAD_ADDRESS",
+              fmt::format("can't listen on {}: {}", address, cause));
+}
+
+bool is_loopback(const std::string& host) {
+  in_addr address{};
+  return host == "localhost" || host == "[::1]" ||
+         (inet_pton(AF_INET, host.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
+}
+
+bool is_port(std::string_view text) {
+  std::uint16_t port = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
+  return error == std::errc() && end == text.end();
+}
+
+/// Only a socket whose process has gone refuses a connection.
+bool is_abandoned_socket(const std::string& path) {
+  sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  const wire::Descriptor probe(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  std::error_code missing;
+  return fs::is_socket(fs::symlink_status(path, missing)) &&
+         connect(probe.number(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0 &&
+         errno == ECONNREFUSED;
+}
+
+void make_way(const std::string& path) try {
+  fs::create_directories(fs::absolute(path).parent_path());
+  if (!fs::exists(fs::symlink_status(path))) return;
+  if (!is_abandoned_socket(path)) {
+    throw Error(Code::already_exists, "ADDRESS_IN_USE",
+                fmt::format("can't listen on {}: {}", path,
+                            fs::is_socket(path) ? "another server is there"
+                                                : "a file that is no socket is there"));
+  }
+  fs::remove(path);
+} catch (const fs::filesystem_error& error) {
+  refuse_address(path, error.code().message());
+}
+
+}  // namespace
+
+void check_address(const std::string& address) {
+  if (const auto path = wire::unix_path(address)) {
+    const std::size_t longest =
+        sizeof sockaddr_un::sun_path - 1 - wire::shared_socket_beside("").size();
+    if (path->empty() || path->size() > longest) {
+      refuse_address(address, fmt::format("a socket's path has 1 to {} bytes", longest));
+    }
+    return;
+  }
+  const std::size_t colon = address.rfind(':');
+  if (colon == std::string::npos || !is_port(std::string_view(address).substr(colon + 1))) {
+    refuse_address(address, "an address is unix:PATH or HOST:PORT");
+  }
+  if (!is_loopback(address.substr(0, colon))) {
+    refuse_address(address,
+                   "without TLS, the host must be loopback: localhost, 127.0.0.1 or [::1]");
+  }
+}
+
+SocketFiles::SocketFiles(const std::vector<std::string>& addresses) {
+  for (const std::string& address : addresses) check_address(address);
+  for (const std::string& address : addresses) {
+    if (const auto path = wire::unix_path(address)) {
+      make_way(*path);
+      make_way(wire::shared_socket_beside(*path));
+      paths_.push_back(*path);
+    }
+  }
+}
+
+SocketFiles::~SocketFiles() {
+  for (const std::string& path : paths_) {
+    // gRPC removes its own. A successor may have taken the path since this server let go of it.
+    const std::string shared = wire::shared_socket_beside(path);
+    if (is_abandoned_socket(shared)) unlink(shared.c_str());
+  }
+}
+
+}  // namespace sktune::rpc

@@ -1,0 +1,104 @@
+#include "server/rpc/replies.h"
+
+#include <spdlog/spdlog.h>
+
+#include <new>
+
+#include "proto/records.h"
+
+namespace sktune::rpc {
+namespace {
+
+v1::PlanStatus encode(const PlanStatus& status) {
+  v1::PlanStatus message;
+  message.set_id(status.id);
+  message.set_source(status.source == PlanSource::tuned    ? v1::PLAN_SOURCE_TUNED
+                     : status.source == PlanSource::cached ? v1::PLAN_SOURCE_CACHED
+                                                           : v1::PLAN_SOURCE_ESTIMATED);
+  return message;
+}
+
+Error as_error() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return {Code::resource_exhausted, "OUT_OF_MEMORY", "the server is out of memory"};
+  } catch (const std::exception& error) {
+    return {Code::internal, "INTERNAL", error.what()};
+  }
+}
+
+}  // namespace
+
+v1::UploadReply encode(const std::string& handle, const MatrixSummary& summary) {
+  v1::UploadReply reply;
+  reply.set_handle(handle);
+  reply.set_fingerprint(summary.fingerprint);
+  reply.set_operation(summary.operation);
+  if (summary.part == Part::lower) reply.set_triangle(v1::TRIANGLE_LOWER);
+  if (summary.part == Part::upper) reply.set_triangle(v1::TRIANGLE_UPPER);
+  reply.set_rows(summary.rows);
+  reply.set_columns(summary.columns);
+  reply.set_entries(summary.entries);
+  *reply.mutable_levels() = wire::encode(summary.levels);
+  return reply;
+}
+
+v1::SolveReply encode(const RunResult& result) {
+  v1::SolveReply reply;
+  *reply.mutable_plan() = encode(result.plan);
+  reply.set_run_seconds(result.run_seconds);
+  if (result.backward_error) reply.set_backward_error(*result.backward_error);
+  if (result.reference_difference) reply.set_reference_difference(*result.reference_difference);
+  return reply;
+}
+
+v1::PlanReport encode(const PlanReport& report) {
+  v1::PlanReport message;
+  *message.mutable_status() = encode(report.status);
+  message.set_plan(report.plan);
+  *message.mutable_key() = wire::encode(report.key);
+  if (report.record) *message.mutable_record() = wire::encode(*report.record);
+  return message;
+}
+
+v1::ListDevicesReply describe_hardware(const Engine& engine) {
+  const DeviceList list = list_devices();
+  v1::ListDevicesReply reply;
+  *reply.mutable_machine() = wire::encode(engine.machine());
+  reply.set_advice(list.advice);
+  for (const DeviceInfo& device : list.devices) {
+    v1::Device& message = *reply.add_devices();
+    message.set_index(device.index);
+    message.set_name(device.name);
+    message.set_platform(device.platform);
+    message.set_driver(device.driver);
+    message.set_is_gpu(device.is_gpu);
+    message.set_has_f64(device.has_f64);
+    message.set_compute_units(device.compute_units);
+    message.set_memory_bytes(device.memory_bytes);
+    message.set_in_use(engine.device_index() == device.index);
+  }
+  return reply;
+}
+
+Error current_error() {
+  Error error = as_error();
+  // A refusal's words may quote the client, so only its reason is logged.
+  if (error.code() == Code::internal) {
+    spdlog::error("a request failed: {}", error.what());
+  } else {
+    spdlog::debug("a request was refused: {}", error.reason());
+  }
+  return error;
+}
+
+v1::SolveReply current_failure() {
+  v1::SolveReply reply;
+  *reply.mutable_failure() = wire::encode(current_error());
+  return reply;
+}
+
+}  // namespace sktune::rpc

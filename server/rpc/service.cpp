@@ -1,0 +1,167 @@
+#include "server/rpc/service.h"
+
+#include <array>
+#include <chrono>
+#include <future>
+#include <mutex>
+#include <vector>
+
+#include "proto/records.h"
+#include "server/rpc/replies.h"
+#include "server/rpc/requests.h"
+#include "server/rpc/shared_server.h"
+#include "server/rpc/solve_stream.h"
+
+namespace sktune::rpc {
+namespace {
+
+/// A client that went away ends its stream just as one that has finished does.
+void stop_if_cancelled(const Call& call) {
+  if (call.is_cancelled()) throw Error(Code::cancelled, "CANCELLED", "the call was cancelled");
+}
+
+void upload(const Backend& backend, Call& call) {
+  const auto request = read_request<v1::UploadRequest>(call);
+  const TriangleOptions options = decode_options(request);
+  MatrixInput matrix = read_matrix(request.matrix(), call);
+  read_end<v1::UploadRequest>(call);
+  const std::string handle = backend.engine.add_triangle(std::move(matrix), options);
+  try {
+    stop_if_cancelled(call);
+    call.write(encode(handle, backend.engine.find(handle)->summary()));
+  } catch (...) {
+    backend.engine.release(handle);  // No one else knows its name.
+    throw;
+  }
+}
+
+void update_values(const Backend& backend, Call& call) {
+  const auto request = read_request<v1::UpdateValuesRequest>(call);
+  const auto handle = backend.engine.find(request.handle());
+  const auto apply = [&](auto source) {
+    read_end<v1::UpdateValuesRequest>(call);
+    stop_if_cancelled(call);
+    handle->update_values(std::move(source));
+  };
+  if (request.has_matrix()) {
+    apply(read_matrix(request.matrix(), call));
+  } else {
+    apply(read_values(request.values(), call));
+  }
+  call.write(v1::UpdateValuesReply());
+}
+
+void solve(const Backend& backend, Call& call) {
+  serve_solves(backend.engine, call);
+}
+
+/// The tuner only leaves its progress here. Were it to write, a slow client would hold up the
+/// engine.
+void tune(const Backend& backend, Call& call) {
+  const auto request = read_request<v1::TuneRequest>(call);
+  const auto handle = backend.engine.find(request.handle());
+  std::mutex mutex;
+  std::optional<Progress> latest;
+  auto tuning = std::async(std::launch::async, [&, asked = decode(request)] {
+    return handle->tune(asked, [&](const Progress& progress) {
+      stop_if_cancelled(call);
+      const std::scoped_lock lock(mutex);
+      latest = progress;
+    });
+  });
+
+  v1::TuneReply reply;
+  for (bool done = false; !done;) {
+    done = tuning.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
+    std::unique_lock lock(mutex);
+    const auto progress = std::exchange(latest, std::nullopt);
+    lock.unlock();
+    if (!progress) continue;
+    reply.mutable_progress()->set_phase(progress->phase);
+    reply.mutable_progress()->set_fraction(progress->fraction);
+    call.write(reply);
+  }
+  *reply.mutable_report() = encode(tuning.get());
+  call.write(reply);
+}
+
+void get_plan(const Backend& backend, Call& call) {
+  const auto request = read_request<v1::GetPlanRequest>(call);
+  PlanReport report = backend.engine.find(request.handle())->report(decode(request.use()));
+  if (request.omit_profile() && report.record) report.record->profile.clear();
+  call.write(encode(report));
+}
+
+void release(const Backend& backend, Call& call) {
+  backend.engine.release(read_request<v1::ReleaseRequest>(call).handle());
+  call.write(v1::ReleaseReply());
+}
+
+void share_memory(const Backend& backend, Call& call) {
+  call.write(backend.shared.invite(read_request<v1::ShareMemoryRequest>(call).handle()));
+}
+
+void list_plans(const Backend& backend, Call& call) {
+  const auto request = read_request<v1::ListPlansRequest>(call);
+  const std::string prefix = decode_fingerprint_prefix(request.fingerprint_prefix());
+  const Detail detail = request.with_profiles() ? Detail::with_profile : Detail::summary;
+  for (const TuningRecord& record : backend.engine.stored_plans(prefix, detail)) {
+    call.write(wire::encode(record));
+  }
+}
+
+void forget_plans(const Backend& backend, Call& call) {
+  const auto request = read_request<v1::ForgetPlansRequest>(call);
+  if (request.all() != request.fingerprint_prefix().empty()) {
+    refuse("BAD_OPTION", "give either `fingerprint_prefix` or `all`");
+  }
+  v1::ForgetPlansReply reply;
+  reply.set_count(
+      backend.engine.forget_plans(decode_fingerprint_prefix(request.fingerprint_prefix())));
+  call.write(reply);
+}
+
+void import_plans(const Backend& backend, Call& call) {
+  constexpr std::size_t max_import_bytes = 1 << 30;
+  std::vector<TuningRecord> records;
+  std::size_t bytes = 0;
+  for (v1::TuningRecord record; call.read(record);) {
+    bytes += sizeof(TuningRecord) + record.profile_size() * sizeof(LevelTime) +
+             record.race_size() * sizeof(RaceResult) + record.ByteSizeLong();
+    if (bytes > max_import_bytes) {
+      throw Error(Code::resource_exhausted, "TOO_LARGE", "one import may hold 1 GiB of plans");
+    }
+    records.push_back(wire::decode(record));
+  }
+  stop_if_cancelled(call);
+  backend.engine.import_plans(records);
+  v1::ImportPlansReply reply;
+  reply.set_count(std::ssize(records));
+  call.write(reply);
+}
+
+void list_devices(const Backend& backend, Call& call) {
+  read_request<v1::ListDevicesRequest>(call);
+  call.write(describe_hardware(backend.engine));
+}
+
+}  // namespace
+
+std::span<const Method> methods() {
+  static constexpr auto table = std::to_array<Method>({
+      {"Upload", upload},
+      {"UpdateValues", update_values},
+      {"Solve", solve},
+      {"Tune", tune},
+      {"GetPlan", get_plan},
+      {"Release", release},
+      {"ShareMemory", share_memory},
+      {"ListPlans", list_plans},
+      {"ForgetPlans", forget_plans},
+      {"ImportPlans", import_plans},
+      {"ListDevices", list_devices},
+  });
+  return table;
+}
+
+}  // namespace sktune::rpc
