@@ -1,6 +1,6 @@
 find_package(Protobuf REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
+pkg_check_modules(SKTUNE_GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
@@ -17,6 +17,6 @@ add_library(sktune_proto
 target_include_directories(sktune_proto PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR};${PROJECT_SOURCE_DIR}/matrix/include>")
 target_include_directories(sktune_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
-target_link_libraries(sktune_proto PUBLIC protobuf::libprotobuf PkgConfig::GRPC Threads::Threads)
+target_link_libraries(sktune_proto PUBLIC protobuf::libprotobuf PkgConfig::SKTUNE_GRPC Threads::Threads)
 # pkg-config names some fifty libraries, of which a program calls a few.
 target_link_options(sktune_proto INTERFACE LINKER:--as-needed)

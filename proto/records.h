@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "sktune/error.h"
 #include "sktune/records.h"
@@ -33,7 +34,7 @@ std::optional<Error> error_in(const std::string& status_details);
 /// An optional field's value.
 template <class Value>
 std::optional<Value> if_present(bool present, Value value) {
-  return present ? std::optional(value) : std::nullopt;
+  return present ? std::optional(std::move(value)) : std::nullopt;
 }
 
 template <class Element>

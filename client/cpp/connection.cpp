@@ -1,0 +1,172 @@
+#include "client/cpp/connection.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
+
+#include <cstdlib>
+#include <thread>
+
+#include "proto/address.h"
+#include "proto/records.h"
+#include "proto/transport.h"
+
+namespace sktune::client {
+namespace {
+
+using namespace std::chrono_literals;
+
+gpr_timespec grpc_time(Clock::time_point time) {
+  const std::chrono::nanoseconds left = time - Clock::now();
+  return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
+                      gpr_time_from_nanos(left.count(), GPR_TIMESPAN));
+}
+
+std::string chosen_address(const ClientOptions& options) {
+  if (options.channel) return "";
+  if (!options.address.empty()) return options.address;
+  const char* variable = secure_getenv("SKTUNE_SERVER");
+  return variable != nullptr && *variable != '\0' ? variable : wire::default_address();
+}
+
+std::shared_ptr<grpc::Channel> open_channel(const std::string& address) {
+  grpc::ChannelArguments arguments;
+  for (const auto& [name, value] : wire::transport_settings) arguments.SetInt(name, value);
+  // gRPC's own retries would buffer every request, and know nothing of lost handles.
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 250);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  // $http_proxy would otherwise capture even loopback.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  return grpc::CreateCustomChannel(wire::grpc_target(address), grpc::InsecureChannelCredentials(),
+                                   arguments);
+}
+
+Error error_of(const grpc::Status& status, const std::string& address) {
+  if (auto error = wire::error_in(status.error_details());
+      error && error->code() != Code::cancelled) {
+    return *std::move(error);
+  }
+  // This client never reads the status of a call that it cancelled: the server was stopping.
+  if (status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED) {
+    return {Code::unavailable, "UNAVAILABLE",
+            "no server answers" + (address.empty() ? "" : " at " + address) + " (" +
+                status.error_message() + ")"};
+  }
+  return {static_cast<Code>(status.error_code()), "TRANSPORT_ERROR", status.error_message()};
+}
+
+}  // namespace
+
+Connection::Connection(const ClientOptions& options)
+    : address_(chosen_address(options)),
+      channel_(options.channel ? options.channel : open_channel(address_)),
+      shared_memory_(options.shared_memory),
+      retry_time_(options.retry_time) {}
+
+/// The caller's thread drives the queue, so a reply wakes it with no other thread in between.
+struct Call::State {
+  ~State() {
+    queue.Shutdown();
+    void* tag = nullptr;
+    for (bool ok = false; queue.Next(&tag, &ok);) {
+    }
+  }
+
+  bool wait_until(Clock::time_point time) {
+    void* tag = nullptr;
+    is_busy = queue.AsyncNext(&tag, &succeeded, grpc_time(time)) == grpc::CompletionQueue::TIMEOUT;
+    return !is_busy;
+  }
+
+  grpc::CompletionQueue queue;
+  grpc::ClientContext context;
+  std::unique_ptr<grpc::GenericClientAsyncReaderWriter> stream;
+  grpc::ByteBuffer incoming;
+  grpc::Status status;
+  bool is_busy = false;
+  bool succeeded = false;
+  bool has_ended = false;
+};
+
+Call::Call(Connection& connection, std::string_view method, const std::string& routing_key,
+           Deadline deadline)
+    : connection_(connection), deadline_(std::move(deadline)), state_(std::make_unique<State>()) {
+  // A channel that has failed refuses calls at once, and reconnects only while someone waits on it.
+  if (connection.channel_->GetState(false) == GRPC_CHANNEL_TRANSIENT_FAILURE) {
+    const auto limit = Clock::now() + 400ms;
+    deadline_.wait([&](Clock::time_point time) {
+      return connection.channel_->WaitForConnected(grpc_time(std::min(time, limit))) ||
+             time >= limit;
+    });
+  }
+  auto returned = std::make_shared<std::promise<void>>();
+  loan_returned_ = returned->get_future();
+  loan_ = {this, [returned](const void*) { returned->set_value(); }};
+
+  if (!routing_key.empty()) state_->context.AddMetadata(wire::routing_header, routing_key);
+  // The headers go out with the first request, so there is no start to wait for.
+  state_->context.set_initial_metadata_corked(true);
+  state_->stream = grpc::GenericStub(connection.channel_)
+                       .PrepareCall(&state_->context, wire::method_path(method), &state_->queue);
+  state_->stream->StartCall(nullptr);
+}
+
+Call::~Call() {
+  state_->context.TryCancel();
+  // gRPC holds back even a cancelled write for as long as the server leaves its socket unread.
+  if (state_->is_busy && !state_->wait_until(Clock::now() + 10ms)) {
+    std::thread([state = std::move(state_)] {}).detach();
+  }
+  state_.reset();
+  loan_.reset();
+  loan_returned_.wait();
+}
+
+bool Call::completed() {
+  deadline_.wait([this](Clock::time_point time) { return state_->wait_until(time); });
+  return state_->succeeded;
+}
+
+void Call::request(const google::protobuf::MessageLite& message,
+                   std::initializer_list<wire::Bytes> arrays) {
+  write(message, arrays, deadline_.can_end_early() ? nullptr : loan_);
+}
+
+void Call::send(const grpc::ByteBuffer& message) {
+  deadline_.check();
+  state_->stream->Write(message, this);
+  if (completed()) return;
+  finish();
+  throw Error(Code::internal, "BAD_REPLY", "the server ended the call before its request");
+}
+
+void Call::end_requests() {
+  state_->stream->WritesDone(this);
+  completed();  // If the call is over, the next read says why.
+}
+
+bool Call::receive(grpc::ByteBuffer& message) {
+  if (state_->has_ended) return false;
+  deadline_.check();
+  state_->stream->Read(&state_->incoming, this);
+  if (completed()) {
+    connection_.has_answered_ = true;
+    message.Swap(&state_->incoming);
+    state_->incoming.Clear();
+    return true;
+  }
+  state_->has_ended = true;
+  state_->stream->Finish(&state_->status, this);
+  completed();
+  if (!state_->status.ok()) throw error_of(state_->status, connection_.address_);
+  connection_.has_answered_ = true;
+  return false;
+}
+
+void Call::finish() {
+  for (grpc::ByteBuffer ignored; receive(ignored);) {
+  }
+}
+
+}  // namespace sktune::client

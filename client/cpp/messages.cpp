@@ -1,0 +1,109 @@
+#include "client/cpp/messages.h"
+
+namespace sktune::client {
+namespace {
+
+/// The public enums have the protocol's numbers, so a cast converts them.
+constexpr bool same(auto ours, auto theirs) {
+  return static_cast<int>(ours) == static_cast<int>(theirs);
+}
+static_assert(same(Format::csc, v1::FORMAT_CSC) && same(Format::coo, v1::FORMAT_COO));
+static_assert(same(Precision::f32, v1::PRECISION_F32));
+static_assert(same(Triangle::lower, v1::TRIANGLE_LOWER) &&
+              same(Triangle::upper, v1::TRIANGLE_UPPER));
+static_assert(same(Effort::quick, v1::EFFORT_QUICK) && same(Effort::patient, v1::EFFORT_PATIENT));
+static_assert(same(PlanSource::tuned, v1::PLAN_SOURCE_TUNED) &&
+              same(PlanSource::cached, v1::PLAN_SOURCE_CACHED));
+
+PlanStatus decode(const v1::PlanStatus& status) {
+  return {.id = status.id(), .source = static_cast<PlanSource>(status.source())};
+}
+
+}  // namespace
+
+v1::Matrix describe(const MatrixView& matrix) {
+  v1::Matrix message;
+  message.set_format(static_cast<v1::Format>(matrix.format));
+  message.set_rows(matrix.rows);
+  message.set_columns(matrix.columns);
+  *message.mutable_outer() = describe(matrix.outer);
+  *message.mutable_inner() = describe(matrix.inner);
+  if (matrix.values) *message.mutable_values() = describe(*matrix.values);
+  return message;
+}
+
+std::string routing_key(const MatrixView& matrix) {
+  return std::to_string(matrix.rows) + "x" + std::to_string(matrix.columns) + "-" +
+         std::to_string(describe(matrix.inner).length());
+}
+
+v1::UploadRequest encode(const TriangularOptions& options) {
+  v1::UploadRequest request;
+  request.set_precision(static_cast<v1::Precision>(options.precision));
+  request.set_keep_plan(options.keep_plan);
+  v1::TriangularOptions& triangular = *request.mutable_triangular();
+  triangular.set_triangle(static_cast<v1::Triangle>(options.triangle));
+  triangular.set_take_triangle(options.take_triangle);
+  triangular.set_unit_diagonal(options.unit_diagonal);
+  return request;
+}
+
+v1::Use encode(const Use& use) {
+  v1::Use message;
+  message.set_transposed(use.transposed);
+  message.set_rhs_count(use.rhs_count);
+  return message;
+}
+
+v1::TuneRequest encode(const TuneOptions& options) {
+  v1::TuneRequest request;
+  *request.mutable_use() = encode(options.use);
+  request.set_effort(static_cast<v1::Effort>(options.effort));
+  request.set_force(options.force);
+  return request;
+}
+
+MatrixSummary decode(const v1::UploadReply& reply, v1::Precision precision) {
+  return {.fingerprint = reply.fingerprint(),
+          .operation = reply.operation(),
+          .triangle = static_cast<Triangle>(reply.triangle()),
+          .precision = static_cast<Precision>(precision),
+          .rows = reply.rows(),
+          .columns = reply.columns(),
+          .entries = reply.entries(),
+          .levels = wire::decode(reply.levels())};
+}
+
+SolveResult decode(const v1::SolveReply& reply) {
+  return {.plan = decode(reply.plan()),
+          .run_seconds = reply.run_seconds(),
+          .backward_error = wire::if_present(reply.has_backward_error(), reply.backward_error()),
+          .reference_difference =
+              wire::if_present(reply.has_reference_difference(), reply.reference_difference())};
+}
+
+PlanReport decode(const v1::PlanReport& report) {
+  return {.status = decode(report.status()),
+          .plan = report.plan(),
+          .key = wire::decode(report.key()),
+          .record = wire::if_present(report.has_record(), wire::decode(report.record()))};
+}
+
+Hardware decode(const v1::ListDevicesReply& reply) {
+  Hardware hardware{
+      .machine = wire::decode(reply.machine()), .devices = {}, .advice = reply.advice()};
+  for (const v1::Device& device : reply.devices()) {
+    hardware.devices.push_back({.index = device.index(),
+                                .name = device.name(),
+                                .platform = device.platform(),
+                                .driver = device.driver(),
+                                .is_gpu = device.is_gpu(),
+                                .has_f64 = device.has_f64(),
+                                .compute_units = device.compute_units(),
+                                .memory_bytes = device.memory_bytes(),
+                                .in_use = device.in_use()});
+  }
+  return hardware;
+}
+
+}  // namespace sktune::client

@@ -1,0 +1,47 @@
+// The client's public types, to and from their messages.
+#pragma once
+
+#include <span>
+#include <string>
+#include <variant>
+
+#include "proto/records.h"
+#include "proto/stream.h"
+#include "sktune/types.h"
+
+namespace sktune::client {
+
+template <class... Elements>
+wire::Bytes bytes_of(const std::variant<std::span<const Elements>...>& array) {
+  return std::visit([](auto items) { return std::as_bytes(items); }, array);
+}
+
+template <class... Elements>
+v1::Array describe(const std::variant<std::span<const Elements>...>& array) {
+  v1::Array message;
+  std::visit(
+      [&]<class Element>(std::span<const Element> items) {
+        message.set_type(wire::element_type<Element>);
+        message.set_length(std::ssize(items));
+      },
+      array);
+  return message;
+}
+
+v1::Matrix describe(const MatrixView& matrix);
+
+/// "ROWSxCOLUMNS-ENTRIES". Unlike the fingerprint it is known before the upload and costs nothing,
+/// and it too is the same from every format and index width.
+std::string routing_key(const MatrixView& matrix);
+
+/// All of an upload but its matrix.
+v1::UploadRequest encode(const TriangularOptions& options);
+v1::Use encode(const Use& use);
+v1::TuneRequest encode(const TuneOptions& options);
+
+MatrixSummary decode(const v1::UploadReply& reply, v1::Precision precision);
+SolveResult decode(const v1::SolveReply& reply);
+PlanReport decode(const v1::PlanReport& report);
+Hardware decode(const v1::ListDevicesReply& reply);
+
+}  // namespace sktune::client
