@@ -4,6 +4,4 @@ add_library(sktune_matrix canonical.cpp fingerprint.cpp pattern.cpp)
 target_include_directories(sktune_matrix PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_link_libraries(sktune_matrix PUBLIC fmt::fmt PRIVATE OpenSSL::Crypto)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/io/CMakeLists.txt)
-  add_subdirectory(io)
-endif()
+add_subdirectory(io)

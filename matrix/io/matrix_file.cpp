@@ -60,14 +60,14 @@ MatrixInput read_text_matrix(io::InputFile& file) {
 
 }  // namespace
 
-MatrixInput read_matrix(const std::filesystem::path& path) {
+MatrixFile read_matrix_file(const std::filesystem::path& path) {
   io::InputFile file(path);
   if (io::is_npy(file)) {
-    if (file.member()) return io::read_npz(file);
+    if (file.member()) return {io::read_npz(file), 0};
     file.refuse("this is a dense NumPy array; write a matrix with scipy.sparse.save_npz");
   }
   if (file.member()) seek_collection_matrix(file);
-  return read_text_matrix(file);
+  return {read_text_matrix(file), 1};
 }
 
 bool has_matrix_extension(const std::filesystem::path& path) {

@@ -104,8 +104,9 @@ MatrixInput read_npz(InputFile& file) {
     file.refuse("this .npz holds no sparse matrix; write one with scipy.sparse.save_npz");
   }
   const Integers shape = arrays.take("shape", file);
-  if (shape.size() != 2)
+  if (shape.size() != 2) {
     file.refuse(fmt::format("the array has {} dimensions, not 2", shape.size()));
+  }
   const std::int64_t rows = shape[0];
   const std::int64_t columns = shape[1];
   const auto offsets = arrays.integers.find("indptr");

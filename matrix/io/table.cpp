@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "matrix/input.h"
+#include "matrix/io/matrix_market_header.h"
 #include "matrix/io/number.h"
 
 namespace sktune::io {
@@ -16,6 +17,14 @@ namespace {
 
 constexpr auto nowhere = std::string_view::npos;
 using Cells = std::vector<std::string_view>;
+
+/// A spreadsheet's errors, such as #N/A and #DIV/0!, are bad values and not comments.
+bool is_comment(std::string_view line) {
+  for (const char* error : {"#N/A", "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NAME?"}) {
+    if (line.starts_with(error)) return false;
+  }
+  return line.starts_with('#') || line.starts_with('%');
+}
 
 std::string_view unquote(std::string_view cell) {
   cell = trim(cell);
@@ -103,24 +112,29 @@ class TableParser {
   explicit TableParser(const TextReader& text) : text_(text) {}
 
   void add(std::string_view line) {
-    if (line.starts_with('#') || line.starts_with('%')) return;
+    if (is_matrix_market_banner(line)) text_.refuse("the banner must be the file's first line");
+    if (is_comment(line)) return;
     if (table_.rows == 0) separator_ = separator_of(line);
     Cells cells = split_cells(line, separator_);
-    if (cells.empty() || (table_.rows == 0 && take_heading(cells))) return;
+    if (cells.empty()) return;
+    if (table_.rows == 0 && take_heading(cells)) {
+      table_.heading = line;
+      return;
+    }
 
     if (has_row_labels_) cells.erase(cells.begin());
     if (table_.rows == 0) table_.columns = std::ssize(cells);
     if (std::ssize(cells) != table_.columns) {
       text_.refuse(fmt::format(
-          "{} has {} columns, but the rows above have {}{}", quote(line), cells.size(),
-          table_.columns, separator_ == ',' ? "; if those are decimal commas, write points" : ""));
+          "the rows above have {} columns, but {} has {}{}", table_.columns, quote(line),
+          cells.size(), separator_ == ',' ? "; if those are decimal commas, write points" : ""));
     }
     if (std::ssize(table_.values) + table_.columns > max_entries) {
       text_.refuse(fmt::format("the table is past the limit of {} values", max_entries));
     }
     for (const std::string_view cell : cells) add_value(cell);
     ++table_.rows;
-    if (separator_ == ',' && heading_columns_ != 2) {
+    if (separator_ == ',' && table_.columns == 2 && heading_columns_ != 2) {
       one_number_.observe(could_be_one_number(line), line, text_.line_number());
     }
   }

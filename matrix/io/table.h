@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "matrix/buffer.h"
@@ -13,6 +14,7 @@ struct Table {
   std::int64_t rows = 0;
   std::int64_t columns = 0;
   Buffer<double> values;  ///< Row after row.
+  std::string heading;    ///< The last line of words above the numbers, if any.
 };
 
 /// Reads from `first_line`, which `text` returned last, to the end. Comments, and lines of words

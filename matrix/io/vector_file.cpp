@@ -25,13 +25,13 @@ struct Need {
   std::int64_t rows;
   std::int64_t max_columns;
 
-  /// Empty vectors for a file of this shape, or a refusal.
-  [[nodiscard]] Vectors accept(std::int64_t file_rows, std::int64_t file_columns) const {
+  /// Empty vectors for a file of this shape, or a refusal that ends with `hint`.
+  [[nodiscard]] Vectors accept(std::int64_t file_rows, std::int64_t file_columns,
+                               std::string_view hint = "") const {
     if (file_rows == 1 && file_columns == rows && rows != 1) std::swap(file_rows, file_columns);
     if (file_rows != rows) {
       file.refuse(fmt::format("it holds {} x {} numbers, but the matrix has {} rows{}", file_rows,
-                              file_columns, rows,
-                              file_rows == rows + 1 ? "; is the first row a heading?" : ""));
+                              file_columns, rows, hint));
     }
     if (file_columns > max_columns) {
       file.refuse(
@@ -73,6 +73,18 @@ Vectors read_matrix_market(std::string_view banner, io::TextReader& text, const 
     values[entries.columns[place] * header.rows + entries.rows[place]] += entries.values[place];
   }
   vectors.values = std::move(values);
+  return vectors;
+}
+
+Vectors read_columns(std::string_view first_line, io::TextReader& text, const Need& need) {
+  io::Table table = io::read_table(first_line, text);
+  std::string hint;
+  if (table.rows == need.rows + 1) hint = "; is the first row a heading?";
+  if (table.rows < need.rows && !table.heading.empty()) {
+    hint = fmt::format("; {} was taken for a heading", io::quote(table.heading));
+  }
+  Vectors vectors = need.accept(table.rows, table.columns, hint);
+  vectors.values = to_column_order(std::move(table.values), vectors);
   return vectors;
 }
 
@@ -131,10 +143,7 @@ Vectors read_vectors(const std::filesystem::path& path, std::int64_t rows,
   if (!first_line) file.refuse("the file is empty");
   if (io::is_matrix_market_banner(*first_line)) return read_matrix_market(*first_line, text, need);
 
-  io::Table table = io::read_table(*first_line, text);
-  Vectors vectors = need.accept(table.rows, table.columns);
-  vectors.values = to_column_order(std::move(table.values), vectors);
-  return vectors;
+  return read_columns(*first_line, text, need);
 }
 
 bool is_vector_output(const std::filesystem::path& path) {
