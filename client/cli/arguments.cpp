@@ -1,0 +1,243 @@
+#include "client/cli/arguments.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <utility>
+
+#include "client/cli/commands.h"
+#include "matrix/io/vector_file.h"
+#include "server/rpc/flags.h"
+
+namespace sktune::cli {
+namespace {
+
+constexpr auto common_flags_help =
+    "Every subcommand also takes --server, --db, --config, --device, --threads and --json: see\n"
+    "sktune --help.";
+
+/// An option that takes one of some words, of which the first is the default.
+template <class Value>
+void add_choice(CLI::App& command, const std::string& name, Value& value,
+                const std::vector<std::pair<std::string, Value>>& choices,
+                const std::string& help) {
+  std::vector<std::string> words;
+  words.reserve(choices.size());
+  for (const auto& choice : choices) words.push_back(choice.first);
+  const std::map<std::string, Value> values(choices.begin(), choices.end());
+  command
+      .add_option_function<std::string>(
+          name, [&value, values](const std::string& word) { value = values.at(word); }, help)
+      ->type_name(CLI::detail::join(words, "|"))
+      ->default_str(words.front())
+      ->check(CLI::IsMember(words).description(""));
+}
+
+CLI::App& add_command(CLI::App& app, Arguments& arguments, Command run, const std::string& name,
+                      const std::string& help) {
+  return *app.add_subcommand(name, help)
+              ->fallthrough()
+              ->footer(common_flags_help)
+              ->callback([&arguments, run] { arguments.command = run; });
+}
+
+void add_triangle_flags(CLI::App& command, Arguments& arguments) {
+  const auto add = [&](const std::string& side, client::Triangle triangle) {
+    return command.add_flag_callback(
+        "--" + side,
+        [&arguments, triangle] {
+          arguments.matrix.triangle = triangle;
+          arguments.matrix.take_triangle = true;
+        },
+        "Take the " + side + " triangle of the file's matrix");
+  };
+  CLI::Option* lower = add("lower", client::Triangle::lower);
+  add("upper", client::Triangle::upper)->excludes(lower);
+}
+
+/// The flags that say which system is meant, and so which plan.
+void add_system_flags(CLI::App& command, Arguments& arguments) {
+  add_triangle_flags(command, arguments);
+  command.add_flag("--unit-diagonal", arguments.matrix.unit_diagonal,
+                   "Take the diagonal as ones, whatever is stored there");
+  command.add_flag("--transpose", arguments.use.transposed, "Use the transpose of that triangle");
+  add_choice(command, "--precision", arguments.matrix.precision,
+             {{"f64", client::Precision::f64}, {"f32", client::Precision::f32}},
+             "Of the values, the vectors and the arithmetic");
+  command.add_option("--method", "How to solve")
+      ->type_name("auto|triangular")
+      ->check(CLI::IsMember({"auto", "triangular"}).description(""));
+}
+
+void add_rhs_count(CLI::App& command, Arguments& arguments) {
+  command.add_option("--rhs-count", arguments.use.rhs_count, "Right-hand sides in each solve")
+      ->type_name("K")
+      ->capture_default_str()
+      ->check(CLI::Range(std::int64_t{1}, max_rhs_count).description(""));
+}
+
+void add_fingerprint_filter(CLI::App& command, Arguments& arguments, const std::string& name) {
+  command.add_option(name, arguments.fingerprint, "Only patterns whose fingerprint starts so")
+      ->type_name("HEX")
+      ->check([](const std::string& word) -> std::string {
+        return is_fingerprint_prefix(word) ? "" : word + " is not 4 to 64 lower-case hex digits";
+      });
+}
+
+void add_tune(CLI::App& app, Arguments& arguments) {
+  CLI::App& command =
+      add_command(app, arguments, tune, "tune", "Find and store the fastest plan for each matrix");
+  command.add_option("files", arguments.inputs, "Matrix files, or folders of them")
+      ->type_name("FILE|FOLDER")
+      ->required();
+  command.add_option("--op", "The operation to tune")
+      ->type_name("solve")
+      ->check(CLI::IsMember({"solve"}).description(""));
+  add_system_flags(command, arguments);
+  add_rhs_count(command, arguments);
+  add_choice(command, "--effort", arguments.effort,
+             {{"normal", client::Effort::normal},
+              {"quick", client::Effort::quick},
+              {"patient", client::Effort::patient}},
+             "How long to search");
+  command.add_flag("--force", arguments.force, "Tune even where a plan is stored");
+}
+
+void add_solve(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = add_command(app, arguments, solve, "solve", "Solve A x = b for each matrix");
+  command.add_option("files", arguments.inputs, "Matrix files; - is standard input")
+      ->type_name("FILE")
+      ->required();
+  command
+      .add_option("-b", arguments.right_hand_sides,
+                  "Right-hand sides as .npy, Matrix Market, text or CSV (default: ones)")
+      ->type_name("FILE");
+  command
+      .add_option("-o,--output", arguments.output,
+                  "Where x goes: .mtx, .npy, .csv, or - for CSV on standard output")
+      ->type_name("FILE")
+      ->check([](const std::string& file) -> std::string {
+        return is_vector_output(file) ? "" : file + " should end in .mtx, .npy or .csv";
+      });
+  add_system_flags(command, arguments);
+  command.add_option("--repeat", arguments.repeat, "Solve N times and report the median time")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000).description(""));
+  command.add_flag("--verify", arguments.verify, "Check x against the serial reference");
+}
+
+void add_show(CLI::App& app, Arguments& arguments) {
+  CLI::App& command =
+      add_command(app, arguments, show, "show", "Explain a stored plan, or why there is none");
+  command.add_option("matrix", arguments.inputs, "A matrix file, or the start of a fingerprint")
+      ->type_name("FILE|FINGERPRINT")
+      ->expected(1)
+      ->required();
+  add_system_flags(command, arguments);
+  add_rhs_count(command, arguments);
+  add_choice<std::string>(command, "--vectors", arguments.location,
+                          {{"host", "host"}, {"device", "device"}}, "Where b and x live");
+  CLI::Option* csv = command.add_flag("--csv", arguments.csv, "Print every level's times");
+  command.add_option("--html", arguments.output, "Write a page that plots them")
+      ->type_name("FILE")
+      ->excludes(csv);
+}
+
+void add_database_commands(CLI::App& app, Arguments& arguments) {
+  add_fingerprint_filter(add_command(app, arguments, list_plans, "list", "List the stored plans"),
+                         arguments, "fingerprint");
+
+  CLI::App& forget =
+      add_command(app, arguments, forget_plans, "forget", "Remove every plan of some patterns");
+  CLI::Option* patterns =
+      forget
+          .add_option("matrices", arguments.inputs, "Matrix files, or the starts of fingerprints")
+          ->type_name("FILE|FINGERPRINT");
+  forget.add_flag("--all", arguments.all, "Remove all plans")->excludes(patterns);
+  add_triangle_flags(forget, arguments);
+
+  CLI::App& exporting =
+      add_command(app, arguments, export_plans, "export", "Write the stored plans to a file");
+  exporting.add_option("file,-o,--output", arguments.output, "Default: standard output")
+      ->type_name("FILE");
+  add_fingerprint_filter(exporting, arguments, "--fingerprint");
+
+  add_command(app, arguments, import_plans, "import", "Store the plans of exported files")
+      .add_option("files", arguments.inputs, "Exported files; - is standard input")
+      ->type_name("FILE")
+      ->required();
+}
+
+/// The embedded server's flags mean nothing beside --server. A config file may still hold them,
+/// since the daemon reads it too.
+void refuse_flags_of_embedded_server(const CLI::App& app) {
+  for (const std::string name : {"--db", "--device", "--threads"}) {
+    if (std::ranges::count(app.parse_order(), app.get_option(name)) > 0) {
+      throw CLI::ValidationError(name + " does not go with --server: the daemon has its own");
+    }
+  }
+}
+
+void refuse_clashing_files(const Arguments& arguments) {
+  std::vector<std::string> sources = arguments.inputs;
+  sources.push_back(arguments.right_hand_sides);
+  if (std::ranges::count(sources, "-") > 1) {
+    throw CLI::ValidationError("only one file can come from standard input");
+  }
+  const bool fills_standard_output = arguments.csv || arguments.output == "-";
+  if (arguments.json && fills_standard_output && arguments.command != export_plans) {
+    throw CLI::ValidationError("--json and the data cannot both go to standard output");
+  }
+  if (arguments.command == solve && arguments.inputs.size() > 1 && !arguments.output.empty()) {
+    throw CLI::ValidationError("-o holds the solution for one matrix, but there are several");
+  }
+  sources.push_back(arguments.embedded.engine.database);
+  for (const std::string& source : sources) {
+    std::error_code absent;
+    if (std::filesystem::equivalent(source, arguments.output, absent)) {
+      throw CLI::ValidationError("the output would overwrite " + source);
+    }
+  }
+}
+
+}  // namespace
+
+std::variant<Arguments, ExitStatus> parse_arguments(int count, char** words) {
+  Arguments arguments;
+  CLI::App app("Tunes and runs sparse triangular solves on the CPU and the GPU.", "sktune");
+  app.set_version_flag("--version", "sktune " SKTUNE_VERSION);
+  app.add_option("--server", arguments.server,
+                 "A daemon's unix:PATH or HOST:PORT (default: work in this process)")
+      ->type_name("ADDRESS")
+      ->configurable(false)
+      ->check([](const std::string& address) { return address.empty() ? "it is empty" : ""; });
+  add_server_flags(app, arguments.embedded)->group("");
+  app.add_flag("--json", arguments.json, "Print one JSON object a line")->configurable(false);
+  app.require_subcommand(0, 1);  // With a least count, a misspelt name would go unmentioned.
+
+  add_tune(app, arguments);
+  add_solve(app, arguments);
+  add_show(app, arguments);
+  add_database_commands(app, arguments);
+  add_command(app, arguments, list_devices, "devices", "List the hardware that plans run on");
+
+  try {
+    app.parse(count, words);
+    if (arguments.command == nullptr) throw CLI::RequiredError::Subcommand(1);
+    if (arguments.command == forget_plans && arguments.inputs.empty() && !arguments.all) {
+      throw CLI::RequiredError("A file, a fingerprint or --all");
+    }
+    if (!arguments.server.empty()) refuse_flags_of_embedded_server(app);
+    refuse_clashing_files(arguments);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? done : wrong_usage;
+  }
+  return arguments;
+}
+
+bool is_fingerprint_prefix(const std::string& word) {
+  return word.size() >= 4 && word.size() <= 64 &&
+         word.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+}  // namespace sktune::cli

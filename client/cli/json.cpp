@@ -1,0 +1,142 @@
+#include "client/cli/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "client/cli/record_text.h"
+#include "client/cli/text.h"
+
+namespace sktune::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// A file's name need not be UTF-8, but JSON must.
+std::string to_line(const Json& object) {
+  return object.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+Json or_null(std::optional<double> number) {
+  return number ? Json(*number) : Json();
+}
+
+Json json_of(const Machine& machine) {
+  return {{"cpu", machine.cpu},
+          {"threads", machine.threads},
+          {"gpu", machine.gpu},
+          {"driver", machine.driver}};
+}
+
+Json json_of(std::string_view file, const client::MatrixSummary& matrix,
+             const client::PlanStatus& plan) {
+  return {{"file", file},
+          {"fingerprint", matrix.fingerprint},
+          {"rows", matrix.rows},
+          {"entries", matrix.entries},
+          {"levels", matrix.levels.count},
+          {"method", matrix.operation},
+          {"plan_source", name_of(plan.source)}};
+}
+
+Json json_of(const TuningRecord& record) {
+  const PlanKey& key = record.key;
+  Json race = Json::array();
+  for (const RaceResult& result : record.race) {
+    race.push_back(
+        {{"devices", result.devices}, {"seconds", result.seconds}, {"plan", result.plan}});
+  }
+  return {{"fingerprint", key.fingerprint},
+          {"rows", record.rows},
+          {"entries", record.entries},
+          {"levels", record.levels.count},
+          {"method", key.operation},
+          {"cpu_seconds", record.cpu_seconds},
+          {"gpu_seconds", or_null(record.gpu_seconds)},
+          {"oracle_seconds", record.oracle_seconds},
+          {"plan_seconds", record.plan_seconds},
+          {"options", key.options},
+          {"precision", key.precision},
+          {"rhs_class", key.rhs_class},
+          {"vectors", key.location},
+          {"machine", json_of(key.machine)},
+          {"kernel_version", key.kernel_version},
+          {"effort", record.effort},
+          {"tuning_seconds", record.tuning_seconds},
+          {"tuned_at_unix_seconds", record.tuned_at_unix_seconds},
+          {"race", race}};
+}
+
+}  // namespace
+
+std::string report_json(std::string_view file, const client::MatrixSummary& matrix,
+                        const client::PlanReport& report, std::span<const TuningRecord> others) {
+  Json object = json_of(file, matrix, report.status);
+  object["plan"] = report.plan;
+  if (report.record) object.update(json_of(*report.record));
+  for (const TuningRecord& other : others) {
+    Json& parts = object["other_plans"].emplace_back(Json::object());
+    for (const auto& [part, stored, wanted] : compare_keys(other.key, report.key)) {
+      parts[part] = {{"stored", stored}, {"wanted", wanted}};
+    }
+  }
+  return to_line(object);
+}
+
+std::string solve_json(std::string_view file, const client::MatrixSummary& matrix,
+                       std::int64_t rhs_count, const client::SolveResult& result) {
+  Json object = json_of(file, matrix, result.plan);
+  object["plan_id"] = result.plan.id;
+  object["rhs_count"] = rhs_count;
+  object["run_seconds"] = result.run_seconds;
+  object["backward_error"] = or_null(result.backward_error);
+  if (result.reference_difference) object["reference_difference"] = *result.reference_difference;
+  return to_line(object);
+}
+
+std::string failure_json(std::string_view file, std::string_view reason, std::string_view message) {
+  return to_line({{"file", file}, {"error", reason}, {"message", message}});
+}
+
+std::string record_json(const TuningRecord& record) {
+  return to_line(json_of(record));
+}
+
+std::string hardware_json(const client::Hardware& hardware) {
+  Json devices = Json::array();
+  for (const client::Device& device : hardware.devices) {
+    devices.push_back({{"index", device.index},
+                       {"name", device.name},
+                       {"platform", device.platform},
+                       {"driver", device.driver},
+                       {"is_gpu", device.is_gpu},
+                       {"has_f64", device.has_f64},
+                       {"compute_units", device.compute_units},
+                       {"memory_bytes", device.memory_bytes},
+                       {"in_use", device.in_use}});
+  }
+  return to_line(
+      {{"machine", json_of(hardware.machine)}, {"devices", devices}, {"advice", hardware.advice}});
+}
+
+std::string count_json(const char* what, std::int64_t count) {
+  return to_line({{what, count}});
+}
+
+std::string page_json(std::string_view title, const TuningRecord& record) {
+  Json object = json_of(record);
+  object["title"] = title;
+  object["machine"] = describe(record.key.machine);
+  object["right_hand_sides"] = describe_rhs_class(record.key.rhs_class);
+  Json& profile = object["profile"] = Json::array();
+  for (const LevelTime& line : record.profile) {
+    profile.push_back({line.first_level, line.level_count, line.rows, line.entries,
+                       line.cpu_seconds, or_null(line.gpu_seconds), line.oracle_device,
+                       line.plan_device});
+  }
+  std::string escaped;
+  for (const char letter : to_line(object)) {
+    escaped += letter == '<' ? "\\u003c" : std::string_view(&letter, 1);
+  }
+  return escaped;
+}
+
+}  // namespace sktune::cli

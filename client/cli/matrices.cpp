@@ -1,0 +1,117 @@
+#include "client/cli/matrices.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <span>
+
+#include "client/cli/json.h"
+#include "client/cli/text.h"
+#include "matrix/io/matrix_file.h"
+
+namespace sktune::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+client::MatrixView view_of(const MatrixInput& matrix, Upload upload) {
+  const auto indices = [](const auto& array) { return client::Indices(std::span(array)); };
+  const auto values = [](const auto& array) { return client::Values(std::span(array)); };
+  client::MatrixView view{.rows = matrix.rows,
+                          .columns = matrix.columns,
+                          .outer = std::visit(indices, matrix.outer),
+                          .inner = std::visit(indices, matrix.inner)};
+  if (matrix.format == Format::csc) view.format = client::Format::csc;
+  if (matrix.format == Format::coo) view.format = client::Format::coo;
+  if (upload == Upload::with_values) view.values = std::visit(values, *matrix.values);
+  return view;
+}
+
+/// The server words its remedies for every client; these are the flags that go with them.
+std::string_view flags_for(const Error& error) {
+  if (error.reason() == "NOT_TRIANGULAR") return " (--lower or --upper)";
+  if (error.reason() == "MISSING_DIAGONAL") return " (--unit-diagonal)";
+  return "";
+}
+
+}  // namespace
+
+ExitStatus for_each_matrix(const std::vector<std::string>& files, Upload upload,
+                           const Arguments& arguments, client::Client& client,
+                           const MatrixAction& action) {
+  client::TriangularOptions options = arguments.matrix;
+  options.keep_plan = upload == Upload::with_values;  // Repeated solves time one plan.
+  options.keep_copy = !arguments.server.empty();      // An embedded server never restarts.
+
+  ExitStatus status = done;
+  for (const std::string& file : files) {
+    std::optional<int> first_index;  // Absent until the file has been read.
+    try {
+      client::Triangular matrix = [&] {
+        const MatrixFile contents = read_matrix_file(file);
+        first_index = contents.first_index;
+        return client.triangular(view_of(contents.matrix, upload), options);
+      }();
+      action(file, matrix);
+    } catch (const Error& error) {
+      if (error.code() == Code::unavailable) throw;
+      // A reader's errors name their file already.
+      const std::string message =
+          first_index ? fmt::format("{}: {}{}", file == "-" ? "standard input" : file,
+                                    error.message(*first_index), flags_for(error))
+                      : error.what();
+      complain(message);
+      if (arguments.json) say(failure_json(file, error.reason(), message));
+      status = failed;
+    }
+  }
+  return status;
+}
+
+std::vector<std::string> expand_folders(const std::vector<std::string>& names) {
+  std::vector<std::string> files;
+  for (const std::string& name : names) {
+    if (std::error_code absent; !fs::is_directory(name, absent)) {
+      files.push_back(name);
+      continue;
+    }
+    std::set<std::string> found;
+    for (fs::recursive_directory_iterator entry(name), end; entry != end; ++entry) {
+      if (entry->path().filename().string().starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (entry->is_regular_file() && has_matrix_extension(entry->path())) {
+        found.insert(entry->path());
+      }
+    }
+    if (found.empty()) {
+      throw Error(Code::not_found, "BAD_FILE", name + ": the folder holds no matrix files");
+    }
+    files.insert(files.end(), found.begin(), found.end());
+  }
+  return files;
+}
+
+bool names_fingerprint(const std::string& word) {
+  return is_fingerprint_prefix(word) && !fs::is_regular_file(word);
+}
+
+std::vector<TuningRecord> plans_of_pattern(const std::string& prefix, client::Profiles profiles,
+                                           const client::Client& client) {
+  std::vector<TuningRecord> records = client.list_plans(prefix, profiles);
+  std::set<std::string> fingerprints;
+  for (const TuningRecord& record : records) fingerprints.insert(record.key.fingerprint);
+  if (fingerprints.empty()) {
+    throw Error(Code::not_found, "NO_PLAN",
+                prefix + " is neither a file nor the start of a stored plan's fingerprint");
+  }
+  if (fingerprints.size() > 1) {
+    throw Error(Code::invalid_argument, "AMBIGUOUS_FINGERPRINT",
+                fmt::format("{} starts several fingerprints:\n  {}", prefix,
+                            fmt::join(fingerprints, "\n  ")));
+  }
+  return records;
+}
+
+}  // namespace sktune::cli

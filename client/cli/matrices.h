@@ -1,0 +1,34 @@
+// From the matrices that a command names to handles in the server.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "client/cli/arguments.h"
+
+namespace sktune::cli {
+
+/// Tuning and looking up need only the pattern, so they work whatever the values are.
+enum class Upload : std::uint8_t { pattern, with_values };
+
+using MatrixAction = std::function<void(const std::string& file, client::Triangular& matrix)>;
+
+/// Reads and uploads each file and calls `action` on it. An error about one matrix is reported,
+/// with rows counted as its file counts them, and the others still get their turn.
+ExitStatus for_each_matrix(const std::vector<std::string>& files, Upload upload,
+                           const Arguments& arguments, client::Client& client,
+                           const MatrixAction& action);
+
+/// The names, with each folder replaced by the matrix files under it, in order.
+std::vector<std::string> expand_folders(const std::vector<std::string>& names);
+
+/// Whether a FILE|FINGERPRINT is the latter. A file of that name comes first.
+bool names_fingerprint(const std::string& word);
+
+/// The plans of the one stored pattern whose fingerprint starts so. Throws if there are none, or
+/// several such patterns.
+std::vector<TuningRecord> plans_of_pattern(const std::string& prefix, client::Profiles profiles,
+                                           const client::Client& client);
+
+}  // namespace sktune::cli
