@@ -93,7 +93,9 @@ Call::Call(Connection& connection, std::string_view method, const std::string& r
            Deadline deadline)
     : connection_(connection), deadline_(std::move(deadline)), state_(std::make_unique<State>()) {
   // A channel that has failed refuses calls at once, and reconnects only while someone waits on it.
-  if (connection.channel_->GetState(false) == GRPC_CHANNEL_TRANSIENT_FAILURE) {
+  // One in this process has no state, and gRPC logs an error if asked for it.
+  if (!connection.address_.empty() &&
+      connection.channel_->GetState(false) == GRPC_CHANNEL_TRANSIENT_FAILURE) {
     const auto limit = Clock::now() + 400ms;
     deadline_.wait([&](Clock::time_point time) {
       return connection.channel_->WaitForConnected(grpc_time(std::min(time, limit))) ||
