@@ -10,6 +10,7 @@ add_library(sktune_kernels
   opencl/device.cpp
   opencl/discovery.cpp
   triangular/estimate.cpp
+  triangular/ordering.cpp
   triangular/packing.cpp
   triangular/reference.cpp
   triangular/solve_operation.cpp
@@ -24,6 +25,8 @@ add_library(sktune_kernels
   triangular/cpu/tiled_variants.cpp
   triangular/gpu/device_layout.cpp
   triangular/gpu/levels_variant.cpp
+  triangular/gpu/links.cpp
+  triangular/gpu/placement.cpp
   triangular/gpu/slices.cpp
   triangular/gpu/tiled_variants.cpp)
 sktune_embed(sktune_kernels opencl/primitives.cl triangular/gpu/levels.cl triangular/gpu/tiles.cl)

@@ -180,12 +180,14 @@ std::shared_ptr<void> Device::pin(std::span<std::byte> memory) {
 }
 
 const Kernel& Device::kernel(std::string_view source, const std::string& name, Precision precision,
-                             const std::string& options) {
+                             const std::string& options, int group_items) {
   if (precision == Precision::f64 && !info().has_f64) fault(info().name + " has no fp64");
-  // 64 registers let a work-group have 1,024 items.
+  constexpr int registers_per_unit = 1 << 16;
+  const std::string for_warps =
+      fmt::format("-DHAS_WARPS -cl-nv-maxrregcount={}", registers_per_unit / group_items);
   const std::string all_options =
-      fmt::format("-cl-std=CL1.2 -w -DREAL_BITS={} {} {}", 8 * bytes_of(precision),
-                  has_warps() ? "-DHAS_WARPS -cl-nv-maxrregcount=64" : "", options);
+      fmt::format("-cl-std=CL1.2 -w -DREAL_BITS={} -DMAX_GROUP_ITEMS={} {} {}",
+                  8 * bytes_of(precision), group_items, has_warps() ? for_warps : "", options);
   const std::scoped_lock lock(state_->kernels_mutex);
   Kernel& cached = state_->kernels[{source.data(), name, all_options}];
   if (cached.kernel() == nullptr) {

@@ -73,9 +73,10 @@ class Device {
   /// Page-locks host memory, for as long as the result lives, where the driver can.
   [[nodiscard]] std::shared_ptr<void> pin(std::span<std::byte> memory);
 
-  /// Compiles `source` after primitives.cl, once for each precision and set of options.
+  /// Compiles `source` after primitives.cl, once for each precision and set of options. It will
+  /// run in work-groups of up to `group_items`, which is 512 or 1,024; fewer get more registers.
   const Kernel& kernel(std::string_view source, const std::string& name, Precision precision,
-                       const std::string& options);
+                       const std::string& options, int group_items = 1024);
 
   /// Waits until no other thread holds the queue.
   [[nodiscard]] Queue take_queue();

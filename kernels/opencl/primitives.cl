@@ -19,7 +19,9 @@ typedef uint bits;
 #endif
 
 #define WARP_LANES 32
+#define INLINE static inline __attribute__((always_inline))
 
+// The alarms may be in the host's memory, so kernels only write them.
 #define ALARM_NOT_FINITE 0
 #define ALARM_TIMED_OUT 1
 typedef volatile uint Alarms;
@@ -32,31 +34,93 @@ typedef volatile uint Alarms;
 #if REAL_BITS == 64
 #define PTX_BITS "b64"
 #define PTX_REGISTER "l"
+#define PTX_REAL_REGISTER "d"
 #else
 #define PTX_BITS "b32"
 #define PTX_REGISTER "r"
+#define PTX_REAL_REGISTER "f"
 #endif
 
-// A word that another work-group may be writing.
-bits peek(global bits* word) {
+// Reads `count` adjacent words, aligned to 1 or 2 of them, that another work-group may be writing.
+INLINE void peek(global bits* words, bits* seen, uint count) {
+  if (count == 1) {
+    __asm__ volatile("ld.relaxed.gpu.global." PTX_BITS " %0, [%1];"
+                     : "=" PTX_REGISTER(seen[0])
+                     : "l"(words));
+  }
+#pragma unroll
+  for (uint k = 0; k + 1 < count; k += 2) {
+    __asm__ volatile("ld.relaxed.gpu.global.v2." PTX_BITS " {%0, %1}, [%2];"
+                     : "=" PTX_REGISTER(seen[k]), "=" PTX_REGISTER(seen[k + 1])
+                     : "l"(words + k));
+  }
+}
+
+INLINE void publish(global bits* words, const bits* values, uint count) {
+  if (count == 1) {
+    __asm__ volatile("st.relaxed.gpu.global." PTX_BITS " [%0], %1;" ::"l"(words),
+                     PTX_REGISTER(values[0]));
+  }
+#pragma unroll
+  for (uint k = 0; k + 1 < count; k += 2) {
+    __asm__ volatile("st.relaxed.gpu.global.v2." PTX_BITS " [%0], {%1, %2};" ::"l"(words + k),
+                     PTX_REGISTER(values[k]), PTX_REGISTER(values[k + 1]));
+  }
+}
+
+// Loads for data that is read once, and so should be the first to leave the cache.
+INLINE uint stream_word(global const uint* place) {
+  uint word;
+  __asm__ volatile("ld.global.cs.b32 %0, [%1];" : "=r"(word) : "l"(place));
+  return word;
+}
+
+INLINE real stream_real(global const real* place) {
   bits value;
-  __asm__ volatile("ld.relaxed.gpu.global." PTX_BITS " %0, [%1];"
-                   : "=" PTX_REGISTER(value)
-                   : "l"(word));
+  __asm__ volatile("ld.global.cs." PTX_BITS " %0, [%1];" : "=" PTX_REGISTER(value) : "l"(place));
+  return as_real(value);
+}
+
+// In assembly, since the compiler would make a slower 64-bit comparison of it.
+INLINE uint top_word(bits value) {
+#if REAL_BITS == 64
+  uint top;
+  __asm__("{.reg .b32 bottom; mov.b64 {bottom, %0}, %1;}" : "=r"(top) : "l"(value));
+  return top;
+#else
   return value;
+#endif
 }
 
-void publish(global bits* word, bits value) {
-  __asm__ volatile("st.relaxed.gpu.global." PTX_BITS " [%0], %1;" ::"l"(word), PTX_REGISTER(value));
+// Has a value computed by this point. Compilers like to put work off until its first use, which
+// would move it from before a wait, where it is free, to after it, where everyone waits for it.
+#define SETTLE_WORD(word) __asm__ volatile("" : "+r"(word))
+#define SETTLE_REAL(value) __asm__ volatile("" : "+" PTX_REAL_REGISTER(value))
+#define SETTLE_POINTER(pointer) __asm__ volatile("" : "+l"(pointer))
+
+// Tells the compiler that all lanes of the warp hold this word, so that they branch together.
+INLINE uint same_in_all_lanes(uint word) {
+  __asm__ volatile("shfl.sync.idx.b32 %0, %0, 0, 31, -1;" : "+r"(word));
+  return word;
 }
 
-uint word_from_lane_above(uint word, uint distance) {
+// Keeps a warp's lanes together in a loop. Portable lanes go their own ways.
+INLINE bool holds_for_any_lane(bool condition) {
+  uint any = condition;
+  __asm__ volatile(
+      "{.reg .pred p; setp.ne.u32 p, %0, 0; vote.sync.any.pred p, p, -1;"
+      "selp.u32 %0, 1, 0, p;}"
+      : "+r"(any));
+  return any != 0;
+}
+
+INLINE uint word_from_lane_above(uint word, uint distance) {
   __asm__ volatile("shfl.sync.down.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(distance));
   return word;
 }
 
 // The `value` of the lane `distance` above this one; anything at all past the last lane.
-real from_lane_above(real value, uint distance, local real* exchange) {
+INLINE real from_lane_above(real value, uint distance, local real* exchange) {
 #if REAL_BITS == 64
   const uint2 halves = as_uint2(value);
   return as_real(
@@ -67,29 +131,26 @@ real from_lane_above(real value, uint distance, local real* exchange) {
 }
 
 // Warps hand on local memory in steps 1 to 15, each a hardware barrier between those that finish
-// the step before and those that await this one: `warps` in all, or 0 for no barrier. A waiting
+// the step before and those that await this one: `lanes` in all, or 0 for no barrier. A waiting
 // warp sleeps, so it takes nothing from the working ones.
-void await_step(uint step, uint warps) {
-  if (warps != 0)
-    __asm__ volatile("barrier.sync %0, %1;" ::"r"(step), "r"(warps * WARP_LANES) : "memory");
+INLINE void await_step(uint step, uint lanes) {
+  __asm__ volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; @p bar.sync %0, %1;}" ::"r"(step),
+                   "r"(lanes)
+                   : "memory");
 }
 
-void finish_step(uint step, uint warps) {
-  if (warps != 0) {
-    __asm__ volatile("barrier.arrive %0, %1;" ::"r"(step + 1), "r"(warps * WARP_LANES) : "memory");
-  }
+INLINE void finish_step(uint step, uint lanes) {
+  __asm__ volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; @p bar.arrive %0, %1;}" ::"r"(step + 1),
+                   "r"(lanes)
+                   : "memory");
 }
 
-void raise_alarm(global Alarms* alarms, uint alarm) {
+INLINE void raise_alarm(global Alarms* alarms, uint alarm) {
   alarms[alarm] = 1;
 }
 
-bool is_raised(global Alarms* alarms, uint alarm) {
-  return alarms[alarm] != 0;
-}
-
 // Reads a clock that all work-groups share.
-void stamp(global uint* time) {
+INLINE void stamp(global uint* time) {
   uint now;
   __asm__ volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(now));
   *time = now | 1;
@@ -109,15 +170,24 @@ void stamp(global uint* time) {
 #define exchange_atomically atomic_xchg
 #endif
 
-bits peek(global bits* word) {
-  return add_atomically(word, 0);
+INLINE void peek(global bits* words, bits* seen, uint count) {
+  for (uint k = 0; k < count; ++k) seen[k] = add_atomically(words + k, 0);
 }
 
-void publish(global bits* word, bits value) {
-  exchange_atomically(word, value);
+INLINE void publish(global bits* words, const bits* values, uint count) {
+  for (uint k = 0; k < count; ++k) exchange_atomically(words + k, values[k]);
 }
 
-real from_lane_above(real value, uint distance, local real* exchange) {
+#define stream_word(place) (*(place))
+#define stream_real(place) (*(place))
+#define top_word(value) ((uint)((value) >> (REAL_BITS - 32)))
+#define SETTLE_WORD(word)
+#define SETTLE_REAL(value)
+#define SETTLE_POINTER(pointer)
+#define same_in_all_lanes(word) (word)
+#define holds_for_any_lane(condition) (condition)
+
+INLINE real from_lane_above(real value, uint distance, local real* exchange) {
   exchange[get_local_id(0)] = value;
   barrier(CLK_LOCAL_MEM_FENCE);
   value = exchange[(get_local_id(0) + distance) % WARP_LANES];
@@ -126,22 +196,18 @@ real from_lane_above(real value, uint distance, local real* exchange) {
 }
 
 // The one warp takes the steps in order.
-void await_step(uint step, uint warps) {}
+INLINE void await_step(uint step, uint lanes) {}
 
-void finish_step(uint step, uint warps) {
+INLINE void finish_step(uint step, uint lanes) {
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-void raise_alarm(global Alarms* alarms, uint alarm) {
+INLINE void raise_alarm(global Alarms* alarms, uint alarm) {
   atomic_xchg(alarms + alarm, 1);
 }
 
-bool is_raised(global Alarms* alarms, uint alarm) {
-  return atomic_add(alarms + alarm, 0) != 0;
-}
-
 // A time is odd. It stays 0 on a device with no clock.
-void stamp(global uint* time) {
+INLINE void stamp(global uint* time) {
 #ifdef __x86_64__
   atomic_xchg(time, (uint)(__builtin_readcyclecounter() >> 3) | 1);
 #endif
@@ -149,9 +215,22 @@ void stamp(global uint* time) {
 
 #endif
 
-// Counts a fruitless poll. Once one wait has timed out all others soon give up as well.
-bool may_poll_again(uint* polls, global Alarms* alarms) {
-  if (++*polls % 4096 != 0) return true;
-  if (*polls >= MAX_POLLS) raise_alarm(alarms, ALARM_TIMED_OUT);
-  return !is_raised(alarms, ALARM_TIMED_OUT);
+// Bounds a wait. The first wait of a launch to time out writes `launch` to the shared word, and
+// then all the others soon give up as well.
+typedef struct {
+  global Alarms* alarms;
+  global uint* shared;
+  uint launch;
+  uint polls;
+} Patience;
+
+// Counts a fruitless poll. A warp's lanes call it together.
+INLINE bool may_poll_again(Patience* patience) {
+  if (++patience->polls % 16384 != 0) return true;
+  if (patience->polls >= MAX_POLLS) {
+    raise_alarm(patience->alarms, ALARM_TIMED_OUT);
+    atomic_xchg(patience->shared, patience->launch);
+  }
+  const bool is_first_lane = same_in_all_lanes(get_local_id(0)) == get_local_id(0);
+  return !holds_for_any_lane(is_first_lane && atomic_add(patience->shared, 0) == patience->launch);
 }

@@ -13,8 +13,9 @@ namespace sktune::triangular {
 /// Where a packed value comes from: an entry of the pattern, or one of the marks below. A layout
 /// keeps these, so that new values cost one pass.
 using Source = std::uint32_t;
-inline constexpr Source zero_source = 0x7fffffff;
-inline constexpr Source one_source = 0xffffffff;
+inline constexpr Source minus_one_source = 0x7ffffffd;
+inline constexpr Source zero_source = minus_one_source + 1;
+inline constexpr Source one_source = zero_source + 1;
 inline constexpr Source reciprocal_mark = 0x80000000;
 
 /// The source of the factor that finishes a row.
@@ -30,8 +31,5 @@ inline constexpr std::size_t packed_slack = 16;
 /// only dividing is accurate. Without a team the caller does all the work.
 std::optional<ValueArray> pack(std::span<const Source> sources, const ValueArray& values,
                                Team* team);
-
-/// The positions of `keys` in ascending order of key, ties as they stand. Takes linear time.
-std::vector<Index> stable_order(std::span<const std::uint64_t> keys);
 
 }  // namespace sktune::triangular

@@ -1,7 +1,6 @@
 #include "kernels/triangular/sweep.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace sktune::triangular {
@@ -36,23 +35,6 @@ LevelSize Sweep::size_of(LevelRange range) const {
     total.entries += levels_[level].entries;
   }
   return total;
-}
-
-Buffer<Index> Sweep::rows_by_band(LevelRange range, Index band_levels) const {
-  std::vector<Index> bands(range.size());  // A table is faster than a division for each row.
-  std::vector<Index> next(((range.size() - 1) / band_levels) + 2, 0);
-  for (Index level = 0; level < range.size(); ++level) {
-    bands[level] = level / band_levels;
-    next[bands[level] + 1] += levels_[range.first + level].rows;
-  }
-  std::partial_sum(next.begin(), next.end(), next.begin());
-
-  Buffer<Index> order(next.back());
-  for (Index step = 0; step < rows(); ++step) {
-    const Index row = row_at(step);
-    if (range.contains(level(row))) order[next[bands[level(row) - range.first]]++] = row;
-  }
-  return order;
 }
 
 }  // namespace sktune::triangular

@@ -56,10 +56,6 @@ class Sweep {
   [[nodiscard]] LevelRange all_levels() const { return {0, static_cast<Index>(levels_.size())}; }
   [[nodiscard]] LevelSize size_of(LevelRange range) const;
 
-  /// The rows of some levels, grouped into bands of `band_levels` levels and in substitution's
-  /// order within a band. Whatever the band, a row comes after all that it depends on.
-  [[nodiscard]] Buffer<Index> rows_by_band(LevelRange range, Index band_levels) const;
-
  private:
   [[nodiscard]] Index diagonal_end(Index row) const {
     return backward_ ? pattern_->row_offsets[row] : pattern_->row_offsets[row + 1] - 1;

@@ -51,7 +51,6 @@ TEST(Levels, FollowTheLongestChainOfDependencies) {
   const Sweep sweep = sweep_of(lower);
   EXPECT_THAT(sweep.levels(), ElementsAre(::testing::FieldsAre(2, 2), ::testing::FieldsAre(1, 2),
                                           ::testing::FieldsAre(1, 3)));
-  EXPECT_THAT(sweep.rows_by_band(sweep.all_levels(), 1), ElementsAre(0, 2, 1, 3));
 }
 
 TEST(BackwardError, IsTheWorstRowsResidualOverItsScale) {

@@ -58,7 +58,7 @@ inline std::set<Index> random_row(Random& random, Shape shape, Index row, Index 
       add_random(1, row - 1, row);
       break;
     default:
-      add_random(between(random, 0, 6), 0, row / 8);
+      add_random(between(random, 0, row % 16 == 0 ? 600 : 6), 0, row / 4);
   }
   return columns;
 }

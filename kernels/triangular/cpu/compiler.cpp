@@ -40,7 +40,7 @@ class Compiler {
         team_(context.hardware->team),
         levels_(levels),
         tiling_(tiling),
-        order_(sweep_.rows_by_band(levels, tiling.band_levels)),
+        order_(order_rows(context, levels, tiling.ordering)),
         tasks_(order_.size()),
         marks_(sweep_.rows()) {}
 
@@ -91,9 +91,9 @@ class Compiler {
       gathered_rows = 0;
       gathered_work = 0;
     };
-    for (Index first = levels_.first; first < levels_.end; first += tiling_.band_levels) {
+    for (Index first = levels_.first; first < levels_.end; first += tiling_.ordering.band_levels) {
       const LevelSize band =
-          sweep_.size_of({first, std::min(first + tiling_.band_levels, levels_.end)});
+          sweep_.size_of({first, std::min(first + tiling_.ordering.band_levels, levels_.end)});
       std::int64_t work = band.entries + (row_work * band.rows);
       std::int64_t parts = work / tiling_.tile_work;
       if (parts < 2) {
@@ -104,7 +104,7 @@ class Compiler {
       }
       close_gathered();
       if (parts > tiling_.threads) {
-        const bool independent = is_shared() && tiling_.band_levels == 1;
+        const bool independent = is_shared() && tiling_.ordering.band_levels == 1;
         parts = independent ? tiling_.threads : parts - (parts % tiling_.threads);
       }
       for (std::int64_t part = 0; work > 0; ++part) {
@@ -185,7 +185,8 @@ class Compiler {
       tasks.push_back(task);
       keys.push_back(round << 6 | (63 - size));
     };
-    const bool by_depth = !is_shared() && tiling_.band_levels == all_levels_band;
+    const bool by_depth =
+        !is_shared() && !tiling_.ordering.cones && tiling_.ordering.band_levels == all_levels_band;
     for (const Index row : tile.rows) {
       Task task{row, sweep_.dependencies(row)};
       const bool splits = is_shared() && task.entries.size() > 2 * least_part_entries;

@@ -1,6 +1,6 @@
 // Turns some levels of a triangle into a program for each thread.
 //
-// The rows are put in an order that respects their dependencies (`Sweep::rows_by_band`) and cut
+// The rows are put in an order that respects their dependencies (ordering.h) and cut
 // into tiles, which are dealt to the threads. Within a tile, rows are regrouped by level and
 // length, so that independent rows overlap in the pipeline. A thread waits only for the milestones
 // of other threads that it needs; as those lie in earlier tiles, some thread can always go on.
@@ -9,16 +9,14 @@
 #include <vector>
 
 #include "kernels/triangular/cpu/encoder.h"
+#include "kernels/triangular/ordering.h"
 
 namespace sktune::triangular {
-
-/// A band of this many levels leaves the rows in the matrix's own order.
-inline constexpr int all_levels_band = 1 << 28;
 
 /// Work is counted in entries, with a row costing a few more.
 struct Tiling {
   int threads = 1;
-  int band_levels = all_levels_band;
+  Ordering ordering;
   int tile_work = 0;
   int milestone_work = 0;  ///< The least work between two of a tile's milestones.
 };

@@ -137,7 +137,7 @@ SearchSpace single_space(const Context& context, Index columns) {
 
 std::unique_ptr<Layout> lay_out_single(const Context& context, LevelRange levels,
                                        const Settings& settings) {
-  const Tiling tiling{.band_levels = settings.at("band"), .tile_work = settings.at("tile_work")};
+  const Tiling tiling{.ordering = {settings.at("band")}, .tile_work = settings.at("tile_work")};
   return std::make_unique<TiledLayout>(context, levels, tiling, settings.at("column_threads"));
 }
 
@@ -147,7 +147,8 @@ SearchSpace team_space(const Context& context, Index /*columns*/) {
                     {{"tile_work", tile_works(2)},
                      {"threads", counts},
                      {"milestone_work", {32, 128, 512, 2048}},
-                     {"band", {1, 4, 16, 64, 256, all_levels_band}}},
+                     {"band", {1, 4, 16, 64, 256, all_levels_band}},
+                     {"cones", {0, 1}}},
                     {}};
   if (context.hardware->team.size() == 1) return space;
 
@@ -157,8 +158,11 @@ SearchSpace team_space(const Context& context, Index /*columns*/) {
   const auto add = [&](int band, int work) {
     const int tile_work =
         std::clamp<int>(std::bit_floor<unsigned>(work), least_tile_work, greatest_tile_work);
-    space.starts.push_back(
-        {{"threads", threads}, {"band", band}, {"tile_work", tile_work}, {"milestone_work", 128}});
+    space.starts.push_back({{"threads", threads},
+                            {"band", band},
+                            {"tile_work", tile_work},
+                            {"milestone_work", 128},
+                            {"cones", 0}});
   };
   const int row_entries = entries / std::max(context.sweep->rows(), 1);
   add(all_levels_band, entries / threads / 4);  // A pipeline of strips, as for a mesh.
@@ -170,7 +174,9 @@ SearchSpace team_space(const Context& context, Index /*columns*/) {
 
 std::unique_ptr<Layout> lay_out_team(const Context& context, LevelRange levels,
                                      const Settings& settings) {
-  const Tiling tiling{settings.at("threads"), settings.at("band"), settings.at("tile_work"),
+  const Tiling tiling{settings.at("threads"),
+                      {settings.at("band"), settings.at("cones") != 0},
+                      settings.at("tile_work"),
                       settings.at("milestone_work")};
   return std::make_unique<TiledLayout>(context, levels, tiling, 1);
 }

@@ -5,6 +5,7 @@
 
 #include "kernels/triangular/gpu/device_layout.h"
 #include "kernels/triangular/gpu/levels.cl.h"
+#include "kernels/triangular/ordering.h"
 
 namespace sktune::triangular {
 namespace {
@@ -20,7 +21,7 @@ class LevelsLayout : public DeviceLayout {
         lanes_(lanes),
         kernel_(&device().kernel(levels_cl, "solve_level", context.precision, "")) {
     const Sweep& sweep = *context.sweep;
-    const Buffer<Index> order = sweep.rows_by_band(levels, 1);
+    const Buffer<Index> order = order_rows(context, levels, {});
     Buffer<std::uint32_t> offsets(order.size() + 1, 0);
     for (std::size_t position = 0; position < order.size(); ++position) {
       offsets[position + 1] = offsets[position] + sweep.dependencies(order[position]).size() + 1;

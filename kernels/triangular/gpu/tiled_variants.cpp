@@ -12,27 +12,38 @@
 namespace sktune::triangular {
 namespace {
 
-/// Columns share a launch, since most matrices leave the device room for them. Each takes two
-/// copies of x.
-constexpr Index max_launch_columns = 32;
+/// Bundles of columns share a launch, since most matrices leave the device room for them. Each
+/// takes two copies of x.
+constexpr std::size_t max_launch_bundles = 32;
 constexpr std::size_t max_copies_bytes = std::size_t{1} << 29;
+
+struct Launch {
+  int width = 1;  ///< Right-hand sides in a bundle.
+  int group_warps = 8;
+  int resident_warps = 32;  ///< For each compute unit. More hide more latency, but also poll more.
+};
+
+/// Wide bundles need the registers of twice as many work-items.
+int most_warps(int width) {
+  return width > 2 ? 16 : 32;
+}
 
 class TiledLayout : public DeviceLayout {
  public:
-  /// `resident_warps` is for each compute unit. More hide more latency, but also poll more.
-  TiledLayout(const Context& context, LevelRange levels, const Slicing& slicing, int group_warps,
-              int resident_warps)
+  TiledLayout(const Context& context, LevelRange levels, const Slicing& slicing, Launch launch)
       : DeviceLayout(context),
-        kernel_(&device().kernel(
-            tiles_cl, "solve_tiles", context.precision,
-            fmt::format("-DNEAR={:d} -DFAR_ENTRIES={}", slicing.near, slicing.round_entries))),
-        positions_(context.sweep->size_of(levels).rows),
+        kernel_(&device().kernel(tiles_cl, "solve_tiles", context.precision,
+                                 fmt::format("-DNEAR={:d} -DWIDTH={}", slicing.near, launch.width),
+                                 warp_lanes * most_warps(launch.width))),
+        width_(launch.width),
         tile_slices_(slicing.tile_slices),
-        group_items_(warp_lanes * (device().has_warps() ? group_warps : 1)),
+        group_items_(warp_lanes * (device().has_warps() ? launch.group_warps : 1)),
         groups_(device().info().compute_units *
-                std::max(1, resident_warps * warp_lanes / group_items_)),
-        tickets_(upload(Buffer<std::uint32_t>{0})) {
+                std::max(1, std::min(launch.resident_warps, most_warps(launch.width)) * warp_lanes /
+                                group_items_)),
+        tickets_(device().allocate(2 * sizeof(std::uint32_t))) {
     Sliced sliced = slice(context, levels, slicing);
+    positions_ = sliced.positions;
     tiles_ = sliced.slices.size() / tile_slices_;
     slices_ = upload(sliced.slices);
     words_ = upload(sliced.words);
@@ -41,27 +52,29 @@ class TiledLayout : public DeviceLayout {
 
   void enqueue(const DeviceBuffer& values, const Operands& operands,
                const DeviceBuffer& stamps) const override {
-    const std::size_t column_bytes = 2 * positions_ * bytes_of(context().precision);
-    const auto launch_columns = static_cast<Index>(std::clamp<std::size_t>(
-        std::min(max_copies_bytes / column_bytes, (std::size_t{1} << 31) / tiles_), 1,
-        std::min(max_launch_columns, operands.columns)));
+    const std::size_t bundle_bytes = 2 * bytes_of(context().precision) * width_ * positions_;
+    const auto launch_bundles = static_cast<Index>(
+        std::clamp<std::size_t>(std::min({max_copies_bytes / bundle_bytes,
+                                          (std::size_t{1} << 31) / tiles_, max_launch_bundles}),
+                                1, bundles_of(operands.columns)));
     Queue& queue = *operands.queue;
-    if (!state_.is_sound || state_.copies.bytes < launch_columns * column_bytes) {
-      state_ = {.copies = device().allocate(launch_columns * column_bytes)};
+    if (!state_.is_sound || state_.copies.bytes < launch_bundles * bundle_bytes) {
+      state_ = {.copies = device().allocate(launch_bundles * bundle_bytes)};
       queue.fill(state_.copies, 0xff);
       queue.fill(tickets_, 0);
     }
     state_.is_sound = false;
-    for (Index first = 0; first < operands.columns; first += launch_columns) {
-      const Index columns = std::min(launch_columns, operands.columns - first);
-      const std::uint32_t jobs = tiles_ * columns;
+    for (Index first = 0; first < operands.columns; first += launch_bundles * width_) {
+      const Index columns = std::min(launch_bundles * width_, operands.columns - first);
+      const Index bundles = bundles_of(columns);
+      const std::uint32_t jobs = tiles_ * bundles;
       const std::uint32_t groups = std::min(groups_, jobs);
       queue.launch(*kernel_, groups, group_items_,
                    {slices_, words_, values, operands.device_b, operands.device_x, state_.copies,
                     tickets_, state_.next_ticket, tiles_, tile_slices_, context().sweep->rows(),
-                    positions_, first, columns, state_.parities, stamps});
+                    positions_, first, columns, bundles, state_.parities, stamps});
       state_.next_ticket += jobs + groups;  // Each work-group leaves on a ticket past the last.
-      state_.parities ^= static_cast<std::uint32_t>((std::uint64_t{1} << columns) - 1);
+      state_.parities ^= static_cast<std::uint32_t>((std::uint64_t{1} << bundles) - 1);
     }
     state_.is_sound = true;
   }
@@ -75,11 +88,14 @@ class TiledLayout : public DeviceLayout {
     bool is_sound = false;  ///< Not after a launch has failed.
   };
 
+  [[nodiscard]] Index bundles_of(Index columns) const { return (columns + width_ - 1) / width_; }
+
   const Kernel* kernel_;
-  std::uint32_t positions_;
+  Index width_;
   std::uint32_t tile_slices_;
   int group_items_;
   std::uint32_t groups_;
+  std::uint32_t positions_ = 0;
   std::uint32_t tiles_ = 0;
   DeviceBuffer tickets_;
   DeviceBuffer slices_;
@@ -87,53 +103,59 @@ class TiledLayout : public DeviceLayout {
   mutable State state_;
 };
 
-int round_entries(const Settings& settings) {
-  return std::clamp(settings.at("lane_entries"), 4, 8);
+Parameter widths(Index columns) {
+  return {"width", {1, 2, 4}, columns > 1};
 }
 
-SearchSpace flow_space(const Context& /*context*/, Index /*columns*/) {
+SearchSpace flow_space(const Context& /*context*/, Index columns) {
   return {"gpu.flow",
-          {{"resident_warps", {4, 8, 16, 32, 64}},
-           {"lane_entries", {2, 4, 8, 16}},
+          {widths(columns),
+           {"resident_warps", {4, 8, 16, 32}},
+           {"lane_entries", {2, 4, 8}},
            {"warps", {2, 4, 8, 16}},
-           {"warp_slices", {1, 2, 4}},
-           {"gate", {0, 1}}},
-          {{{"resident_warps", 32},
+           {"warp_slices", {1, 2, 4}}},
+          {{{"width", columns > 1 ? 4 : 1},
+            {"resident_warps", 32},
             {"lane_entries", 4},
-            {"warps", 8},
-            {"warp_slices", 1},
-            {"gate", 1}}}};
+            {"warps", 4},
+            {"warp_slices", 1}}}};
 }
 
 std::unique_ptr<Layout> lay_out_flow(const Context& context, LevelRange levels,
                                      const Settings& settings) {
-  const Slicing slicing{.lane_entries = settings.at("lane_entries"),
-                        .tile_slices = settings.at("warps") * settings.at("warp_slices"),
-                        .round_entries = round_entries(settings),
-                        .gate = settings.at("gate") != 0};
-  return std::make_unique<TiledLayout>(context, levels, slicing, settings.at("warps"),
-                                       settings.at("resident_warps"));
+  const Launch launch{settings.at("width"), settings.at("warps"), settings.at("resident_warps")};
+  const Slicing slicing{.ordering = {},
+                        .lane_entries = settings.at("lane_entries"),
+                        .tile_slices = launch.group_warps * settings.at("warp_slices")};
+  return std::make_unique<TiledLayout>(context, levels, slicing, launch);
 }
 
-SearchSpace tiles_space(const Context& /*context*/, Index /*columns*/) {
+SearchSpace tiles_space(const Context& /*context*/, Index columns) {
+  const auto start = [&](int band, int cones) -> Settings {
+    return {{"width", columns > 1 ? 2 : 1},
+            {"band", band},
+            {"cones", cones},
+            {"lane_entries", 4},
+            {"warps", 32}};
+  };
   return {"gpu.tiles",
-          {{"lane_entries", {2, 4, 8, 16}},
-           {"band", {1, 2, 4, 8, 16}},
+          {widths(columns),
            {"warps", {8, 16, 32}},
-           {"gate", {0, 1}}},
-          {{{"band", 16}, {"lane_entries", 4}, {"warps", 32}, {"gate", 1}},
-           {{"band", 1}, {"lane_entries", 4}, {"warps", 32}, {"gate", 1}}}};
+           {"band", {1, 4, 8, 16}},
+           {"lane_entries", {2, 4, 8}},
+           {"cones", {0, 1}}},
+          {start(16, 0), start(16, 1), start(1, 0)}};
 }
 
 std::unique_ptr<Layout> lay_out_tiles(const Context& context, LevelRange levels,
                                       const Settings& settings) {
-  const Slicing slicing{.band_levels = settings.at("band"),
+  const int width = settings.at("width");
+  const Launch launch{width, std::min(settings.at("warps"), most_warps(width))};
+  const Slicing slicing{.ordering = {settings.at("band"), settings.at("cones") != 0},
                         .lane_entries = settings.at("lane_entries"),
-                        .tile_slices = settings.at("warps"),
-                        .round_entries = round_entries(settings),
-                        .near = true,
-                        .gate = settings.at("gate") != 0};
-  return std::make_unique<TiledLayout>(context, levels, slicing, settings.at("warps"), 32);
+                        .tile_slices = launch.group_warps,
+                        .near = true};
+  return std::make_unique<TiledLayout>(context, levels, slicing, launch);
 }
 
 }  // namespace
