@@ -1,0 +1,70 @@
+"""Each failure is an `Error`, and also the exception that a SciPy user would catch for it."""
+
+import grpc
+from numpy.linalg import LinAlgError
+
+from sktune.v1 import sktune_pb2 as v1
+
+
+class Error(Exception):
+    """`reason` is a stable word such as ZERO_PIVOT. `row` and `column` count from 0."""
+
+    reason: str = "UNKNOWN"
+    row: int | None = None
+    column: int | None = None
+
+
+class InputError(Error, ValueError):
+    """A malformed matrix, vector or option."""
+
+
+class MatrixError(Error, LinAlgError):
+    """A matrix that is singular, or is not the triangle that it was said to be."""
+
+
+class ResultOverflowError(Error, OverflowError):
+    """Finite input gave a result that is not."""
+
+
+class LimitError(Error, MemoryError):
+    """A request past one of the server's limits."""
+
+
+class UnavailableError(Error, ConnectionError):
+    """No server answers."""
+
+
+class DeadlineError(Error, TimeoutError):
+    """The call's `timeout` has passed."""
+
+
+_BY_REASON: dict[str, type[Error]] = {
+    "MISSING_DIAGONAL": MatrixError,
+    "NOT_TRIANGULAR": MatrixError,
+    "ZERO_PIVOT": MatrixError,
+    "OVERFLOW": ResultOverflowError,
+    "UNAVAILABLE": UnavailableError,
+    "DEADLINE_EXCEEDED": DeadlineError,
+}
+_BY_CODE: dict[int, type[Error]] = {
+    grpc.StatusCode.INVALID_ARGUMENT.value[0]: InputError,
+    grpc.StatusCode.RESOURCE_EXHAUSTED.value[0]: LimitError,
+}
+
+
+def make_error(reason: str, cause: str, otherwise: type[Error] = InputError) -> Error:
+    error = _BY_REASON.get(reason, otherwise)(cause)
+    error.reason = reason
+    return error
+
+
+def decode_failure(failure: v1.Failure) -> Error:
+    row = failure.row if failure.HasField("row") else None
+    column = failure.column if failure.HasField("column") else None
+    place = ", ".join(
+        f"{name} {index}" for name, index in (("row", row), ("column", column)) if index is not None
+    )
+    cause = f"{place}: {failure.cause}" if place else failure.cause
+    error = make_error(failure.reason, cause, _BY_CODE.get(failure.code, Error))
+    error.row, error.column = row, column
+    return error
