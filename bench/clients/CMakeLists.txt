@@ -1,0 +1,2 @@
+add_executable(bench_clients main.cpp)
+target_link_libraries(bench_clients PRIVATE sktune_client sktune_matrix_io)
