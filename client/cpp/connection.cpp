@@ -15,6 +15,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// Each takes three descriptors, of the 1,024 that a process commonly has.
+constexpr int max_shared_lanes = 128;
+
 gpr_timespec grpc_time(Clock::time_point time) {
   const std::chrono::nanoseconds left = time - Clock::now();
   return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
@@ -29,6 +32,7 @@ std::string chosen_address(const ClientOptions& options) {
 }
 
 std::shared_ptr<grpc::Channel> open_channel(const std::string& address) {
+  wire::keep_read_buffers_mapped();
   grpc::ChannelArguments arguments;
   for (const auto& [name, value] : wire::transport_settings) arguments.SetInt(name, value);
   // gRPC's own retries would buffer every request, and know nothing of lost handles.
@@ -61,8 +65,14 @@ Error error_of(const grpc::Status& status, const std::string& address) {
 Connection::Connection(const ClientOptions& options)
     : address_(chosen_address(options)),
       channel_(options.channel ? options.channel : open_channel(address_)),
-      shared_memory_(options.shared_memory),
+      spare_shared_lanes_(options.shared_memory ? max_shared_lanes : 0),
       retry_time_(options.retry_time) {}
+
+std::shared_ptr<void> Connection::permit_shared_lane() {
+  const bool is_granted = spare_shared_lanes_-- > 0;
+  const std::shared_ptr<void> permit(this, [this](void*) { ++spare_shared_lanes_; });
+  return is_granted ? permit : nullptr;
+}
 
 /// The caller's thread drives the queue, so a reply wakes it with no other thread in between.
 struct Call::State {

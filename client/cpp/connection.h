@@ -22,7 +22,8 @@ class Connection {
 
   /// Empty for a channel that the caller made.
   [[nodiscard]] const std::string& address() const { return address_; }
-  [[nodiscard]] bool allows_shared_memory() const { return shared_memory_; }
+  /// Leave to open a shared-memory lane, for as long as the result lives; null if there is none.
+  [[nodiscard]] std::shared_ptr<void> permit_shared_lane();
 
   /// Repeats `attempt`, which must be safe to repeat, while the server is away.
   template <class Attempt>
@@ -46,7 +47,7 @@ class Connection {
 
   std::string address_;
   std::shared_ptr<grpc::Channel> channel_;
-  bool shared_memory_;
+  std::atomic<int> spare_shared_lanes_;
   std::chrono::milliseconds retry_time_;
   std::atomic<bool> has_answered_ = false;
 };

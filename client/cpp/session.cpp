@@ -10,8 +10,7 @@ constexpr int max_lanes = 16;
 
 }  // namespace
 
-Session::Session(Target target)
-    : target_(std::move(target)), can_share_(target_.connection->allows_shared_memory()) {}
+Session::Session(Target target) : target_(std::move(target)) {}
 
 Session::~Session() {
   idle_lanes_.clear();

@@ -37,7 +37,7 @@ class Session {
   std::unique_ptr<Lane> open_lane(const Deadline& deadline);
 
   const Target target_;
-  std::atomic<bool> can_share_;
+  std::atomic<bool> can_share_ = true;
   std::mutex mutex_;
   std::condition_variable turn_ended_;
   int busy_lanes_ = 0;

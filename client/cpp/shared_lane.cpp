@@ -34,8 +34,8 @@ Place stage(Region& staging, std::size_t size) {
 
 class SharedLane final : public Lane {
  public:
-  SharedLane(wire::PacketSocket socket, std::size_t max_regions)
-      : socket_(std::move(socket)), max_regions_(max_regions) {}
+  SharedLane(std::shared_ptr<void> permit, wire::PacketSocket socket, std::size_t max_regions)
+      : permit_(std::move(permit)), socket_(std::move(socket)), max_regions_(max_regions) {}
 
   [[nodiscard]] bool is_shared() const override { return true; }
 
@@ -142,6 +142,7 @@ class SharedLane final : public Lane {
     throw Error(Code::unavailable, "UNAVAILABLE", "the server has closed the connection");
   }
 
+  std::shared_ptr<void> permit_;
   wire::PacketSocket socket_;
   std::size_t max_regions_;
   std::vector<Attachment> attached_;  ///< The least recently used comes first.
@@ -152,6 +153,8 @@ class SharedLane final : public Lane {
 }  // namespace
 
 std::unique_ptr<Lane> open_shared_lane(const Target& target, const Deadline& deadline) {
+  auto permit = target.connection->permit_shared_lane();
+  if (!permit) return nullptr;
   v1::ShareMemoryRequest request;
   request.set_handle(target.handle);
   v1::ShareMemoryReply invitation;
@@ -169,7 +172,8 @@ std::unique_ptr<Lane> open_shared_lane(const Target& target, const Deadline& dea
       wire::PacketSocket::connect(path ? wire::shared_socket_beside(*path)
                                        : wire::abstract_shared_socket(invitation.socket_suffix()));
   if (!socket) return nullptr;
-  auto lane = std::make_unique<SharedLane>(*std::move(socket), invitation.max_regions());
+  auto lane =
+      std::make_unique<SharedLane>(std::move(permit), *std::move(socket), invitation.max_regions());
   return lane->is_admitted(invitation, deadline) ? std::move(lane) : nullptr;
 }
 

@@ -89,6 +89,7 @@ struct Server::State {
   }
 
   void start_grpc() {
+    wire::keep_read_buffers_mapped();
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;

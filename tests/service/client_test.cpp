@@ -200,6 +200,18 @@ TEST_P(Solving, ServerMapsOnlyLivingArrays) {
   EXPECT_EQ(daemon.shared_regions(), GetParam().is_shared ? 2 : 0);
 }
 
+TEST_P(Solving, ManyHandlesLeaveDescriptorsToSpare) {
+  std::vector<Triangular> handles;
+  int shared = 0;
+  for (int count = 0; count < 130; ++count) {
+    Vector x(1);
+    handles.push_back(client.triangular(running_sum(1).view()));
+    shared += handles.back().solve(Vector{7}, x).used_shared_memory;
+    ASSERT_THAT(x, ElementsAre(7));
+  }
+  EXPECT_EQ(shared, GetParam().is_shared ? 128 : 0);
+}
+
 TEST_P(Solving, AsynchronousSolvesKeepTheirOwnAnswers) {
   constexpr int rows = 30'000;
   const Triangular sums = client.triangular(running_sum(rows).view());

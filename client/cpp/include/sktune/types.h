@@ -37,7 +37,8 @@ struct MatrixView {
   std::optional<Values> values = {};  ///< Absent for a bare pattern, which can only be tuned.
 };
 
-/// Ends a call early, retries included, with the reason DEADLINE_EXCEEDED or CANCELLED.
+/// Ends a call early, retries included, with the reason DEADLINE_EXCEEDED or CANCELLED. Such a call
+/// can't lend its arrays to gRPC or to the server, so it copies them once more.
 struct CallOptions {
   std::optional<std::chrono::nanoseconds> timeout = {};
   std::stop_token stop = {};
