@@ -7,7 +7,7 @@
 namespace sktune::triangular {
 
 std::optional<ValueArray> pack(std::span<const Source> sources, const ValueArray& values,
-                               Team* team) {
+                               Team& team) {
   return std::visit(
       [&]<class Real>(const Buffer<Real>& reals) -> std::optional<ValueArray> {
         Buffer<Real> packed(sources.size() + packed_slack);
@@ -26,11 +26,7 @@ std::optional<ValueArray> pack(std::span<const Source> sources, const ValueArray
             }
           }
         };
-        if (team == nullptr) {
-          fill(0, std::ssize(sources));
-        } else {
-          team->for_pieces(std::ssize(sources), 1 << 16, fill);
-        }
+        team.for_pieces(std::ssize(sources), 1 << 15, fill);
         if (!accurate) return std::nullopt;
         return packed;
       },

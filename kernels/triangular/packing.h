@@ -28,8 +28,8 @@ inline Source reciprocal_source(const Sweep& sweep, Index row) {
 inline constexpr std::size_t packed_slack = 16;
 
 /// The values that `sources` name. Empty if a reciprocal overflows or loses digits, in which case
-/// only dividing is accurate. Without a team the caller does all the work.
+/// only dividing is accurate.
 std::optional<ValueArray> pack(std::span<const Source> sources, const ValueArray& values,
-                               Team* team);
+                               Team& team);
 
 }  // namespace sktune::triangular

@@ -27,7 +27,10 @@ void BackgroundTuner::work(const std::stop_token& stop) {
     jobs_.pop_front();
     lock.unlock();
     try {
-      if (slot) slot->tune(Effort::normal, false, {});
+      if (!slot) continue;
+      // The next solve needs this layout, and would have to make it without the team.
+      static_cast<void>(slot->current());
+      slot->tune(Effort::normal, false, {});
     } catch (const std::exception& error) {
       spdlog::warn("Background tuning was left unfinished: {}", error.what());
     }

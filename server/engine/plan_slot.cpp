@@ -73,6 +73,17 @@ std::shared_ptr<const ActivePlan> PlanSlot::current() {
   return current_;
 }
 
+std::shared_ptr<const ActivePlan> PlanSlot::current_or_quickest() {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!std::exchange(has_run_, true) && !current_ && key_.rhs_class == 1) {
+      current_ = stored(nullptr);
+      if (!current_) return activate(to_text(operation_->reference()), PlanSource::estimated);
+    }
+  }
+  return current();
+}
+
 void PlanSlot::switch_to(std::shared_ptr<const ActivePlan> plan) {
   const std::scoped_lock lock(mutex_);
   current_.swap(plan);  // The old one is freed outside the lock.

@@ -29,6 +29,10 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
   /// of the database.
   [[nodiscard]] std::shared_ptr<const ActivePlan> current();
 
+  /// Likewise, except that with no stored plan the very first run gets the serial reference. That
+  /// is done sooner than any layout, which a pattern that is solved only once would never repay.
+  [[nodiscard]] std::shared_ptr<const ActivePlan> current_or_quickest();
+
   /// What to name when the serial reference stood in for `plan`.
   [[nodiscard]] PlanStatus stand_in_for(const ActivePlan& plan) const;
 
@@ -57,6 +61,7 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
   PlanKey key_;
   std::atomic_flag is_queued_;
   std::mutex mutex_;
+  bool has_run_ = false;
   std::shared_ptr<const ActivePlan> current_;
 };
 

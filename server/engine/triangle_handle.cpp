@@ -111,7 +111,7 @@ class TriangleHandle : public Handle {
       throw Error(Code::failed_precondition, "NO_VALUES",
                   "the matrix was sent as a bare pattern: send its values before solving");
     }
-    auto plan = plan_in(slot);
+    auto plan = options_.keep_plan ? plan_in(slot) : slot.current_or_quickest();
     Binding& binding = bindings_[&slot];
     if (binding.runner && binding.plan == plan) return binding;
 

@@ -32,6 +32,25 @@ struct Tile {
   Word first_milestone = 0;
 };
 
+Compiled join(std::vector<Program> pieces, std::size_t shares, Team& team) {
+  Compiled compiled;
+  std::vector<Compiled::Start> starts{{}};
+  for (const Program& piece : pieces) {
+    if ((starts.size() - 1) % shares == 0) compiled.starts.push_back(starts.back());
+    starts.push_back(
+        {starts.back().word + piece.words.size(), starts.back().value + piece.sources.size()});
+  }
+  auto& [words, sources] = compiled.programs;
+  words.resize(starts.back().word);
+  sources.resize(starts.back().value);
+  team.for_pieces(std::ssize(pieces), 1, [&](std::size_t index, std::size_t /*end*/) {
+    const Program piece = std::move(pieces[index]);
+    std::ranges::copy(piece.words, words.data() + starts[index].word);
+    std::ranges::copy(piece.sources, sources.data() + starts[index].value);
+  });
+  return compiled;
+}
+
 class Compiler {
  public:
   Compiler(const Context& context, LevelRange levels, const Tiling& tiling)
@@ -44,7 +63,7 @@ class Compiler {
         tasks_(order_.size()),
         marks_(sweep_.rows()) {}
 
-  std::vector<Program> compile() {
+  Compiled compile() {
     cut();
     for_each_tile([&](std::size_t tile) { schedule(tile); });
     if (is_shared()) number_milestones();
@@ -54,15 +73,16 @@ class Compiler {
     const std::size_t shares =
         std::clamp<std::size_t>(sweep_.size_of(levels_).entries / (tiling_.threads << 15), 1,
                                 (team_.size() + tiling_.threads - 1) / tiling_.threads);
-    std::vector<Program> programs(shares * owned.size());
-    team_.for_pieces(std::ssize(programs), 1, [&](std::size_t program, std::size_t /*end*/) {
-      const std::span tiles(owned[program % owned.size()]);
-      const std::size_t share = program / owned.size();
+    // A program is written in several shares, so that the whole team can help.
+    std::vector<Program> pieces(shares * owned.size());
+    team_.for_pieces(std::ssize(pieces), 1, [&](std::size_t piece, std::size_t /*end*/) {
+      const std::span tiles(owned[piece / shares]);
+      const std::size_t share = piece % shares;
       const std::size_t first = tiles.size() * share / shares;
-      programs[program] =
-          encode(tiles.subspan(first, (tiles.size() * (share + 1) / shares) - first));
+      pieces[piece] = encode(tiles.subspan(first, (tiles.size() * (share + 1) / shares) - first));
+      if (share + 1 == shares) pieces[piece].words.push_back(opcode::stop);
     });
-    return programs;
+    return join(std::move(pieces), shares, team_);
   }
 
  private:
@@ -297,7 +317,7 @@ class Compiler {
 
 }  // namespace
 
-std::vector<Program> compile(const Context& context, LevelRange levels, const Tiling& tiling) {
+Compiled compile(const Context& context, LevelRange levels, const Tiling& tiling) {
   return Compiler(context, levels, tiling).compile();
 }
 

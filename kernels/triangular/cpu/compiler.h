@@ -21,8 +21,17 @@ struct Tiling {
   int milestone_work = 0;  ///< The least work between two of a tile's milestones.
 };
 
-/// Thread t runs programs t, t + threads, t + 2 threads and so on. It has several so that the whole
-/// team can share in writing them.
-std::vector<Program> compile(const Context& context, LevelRange levels, const Tiling& tiling);
+/// The threads' programs lie end to end, so that even short ones share huge pages.
+struct Compiled {
+  struct Start {
+    std::size_t word = 0;
+    std::size_t value = 0;
+  };
+
+  Program programs;
+  std::vector<Start> starts;  ///< For each thread.
+};
+
+Compiled compile(const Context& context, LevelRange levels, const Tiling& tiling);
 
 }  // namespace sktune::triangular

@@ -9,12 +9,11 @@ namespace {
 /// A change of instruction is often a mispredicted branch, which costs about this many entries.
 constexpr Index entries_per_branch = 12;
 constexpr std::size_t least_shifted_rows = 12;
-constexpr Index least_run_length = 3;
 
 }  // namespace
 
 Encoder::Encoder(const Context& context, std::size_t expected_work)
-    : sweep_(context.sweep.get()), lanes_(simd_lanes(context.precision)) {
+    : sweep_(context.sweep.get()), run_lengths_(run_lengths(context.precision)) {
   program_.words.reserve(expected_work);
   program_.sources.reserve(expected_work);
 }
@@ -38,11 +37,6 @@ void Encoder::add(Word opcode, Word count, std::span<const Word> operands) {
   last_opcode_ = opcode;
   program_.words.push_back(count << opcode_bits | opcode);
   program_.words.insert(program_.words.end(), operands.begin(), operands.end());
-}
-
-Program Encoder::finish() {
-  add(opcode::stop, 0);
-  return std::move(program_);
 }
 
 void Encoder::extend(Word opcode) {
@@ -122,11 +116,11 @@ void Encoder::add_long(const Task& task) {
   for (Index entry = first; entry < end;) {
     const Index column = sweep_->column(entry);
     Index length = 1;
-    while (length < lanes_ && entry + length < end &&
+    while (length < run_lengths_.greatest && entry + length < end &&
            sweep_->column(entry + length) == column + length) {
       ++length;
     }
-    if (length < least_run_length) {
+    if (length < run_lengths_.least) {
       scattered_.push_back(entry++);
       continue;
     }

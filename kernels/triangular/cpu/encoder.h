@@ -34,7 +34,7 @@ class Encoder {
   /// The tasks will run in this order.
   void add(std::span<const Task> tasks);
   void add(Word opcode, Word count, std::span<const Word> operands = {});
-  [[nodiscard]] Program finish();
+  [[nodiscard]] Program finish() { return std::move(program_); }
 
  private:
   [[nodiscard]] std::size_t rows_of_one_shape(std::span<const Task> tasks) const;
@@ -46,7 +46,7 @@ class Encoder {
   void extend(Word opcode);
 
   const Sweep* sweep_;
-  Index lanes_;
+  RunLengths run_lengths_;
   Program program_;
   std::size_t last_instruction_ = 0;
   Word last_opcode_ = opcode::stop;

@@ -1,6 +1,7 @@
 // Runs the programs of program.h. Highway compiles this file once for each instruction set.
 #include <x86intrin.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -19,8 +20,20 @@ namespace {
 
 namespace simd = hwy::HWY_NAMESPACE;
 
-template <class Real>
+template <class Real, int Mode>
 struct Cursor {
+  template <std::size_t Count, class Item>
+  HWY_INLINE static void prefetch(const Item* items) {
+    if constexpr (Mode != 0) {
+      constexpr std::size_t ahead = (Mode == 1 ? 192 : Mode == 2 ? 512 : 1024) * sizeof(Item);
+#pragma GCC unroll 4
+      for (std::size_t byte = 0; byte < Count * sizeof(Item); byte += 64) {
+        __builtin_prefetch(reinterpret_cast<const char*>(items) + ahead + byte, 0,
+                           Mode == 3 ? 2 : 3);
+      }
+    }
+  }
+
   const Word* words;
   const Real* values;
   const Real* b;
@@ -46,19 +59,21 @@ HWY_INLINE Real solve_short_row(Real sum, const Real* values, const Unknown& unk
   return sum * values[Length];
 }
 
-template <Word Length, class Real>
-HWY_INLINE void short_rows(Cursor<Real>& at, Word count) {
+template <Word Length, class Real, int Mode>
+HWY_INLINE void short_rows(Cursor<Real, Mode>& at, Word count) {
   do {
     const std::size_t row = at.words[0];
     at.x[row] = solve_short_row<Length>(at.b[row], at.values,
                                         [&](Word rank) { return at.x[at.words[rank + 1]]; });
+    at.template prefetch<Length + 1>(at.words);
     at.words += Length + 1;
+    at.template prefetch<Length + 1>(at.values);
     at.values += Length + 1;
   } while (--count != 0);
 }
 
-template <Word Length, class Real>
-HWY_INLINE void shifted_rows(Cursor<Real>& at, Word count) {
+template <Word Length, class Real, int Mode>
+HWY_INLINE void shifted_rows(Cursor<Real, Mode>& at, Word count) {
   std::array<std::ptrdiff_t, Length> shifts{};
   for (std::ptrdiff_t& shift : shifts) shift = static_cast<Index>(*at.words++);
   do {
@@ -66,39 +81,37 @@ HWY_INLINE void shifted_rows(Cursor<Real>& at, Word count) {
     Real* here = at.x + row;
     *here = solve_short_row<Length>(at.b[row], at.values,
                                     [&](Word rank) { return here[shifts[rank]]; });
+    at.template prefetch<Length + 1>(at.values);
     at.values += Length + 1;
   } while (--count != 0);
 }
 
 /// The sum over `count` runs. Lanes past a run's end must not touch x, which may end there.
-template <class Real>
-HWY_INLINE Real sum_runs(Cursor<Real>& at, Word count) {
-#if HWY_MEM_OPS_MIGHT_FAULT
-  Real sum = 0;
-  for (; count != 0; --count) {
-    const Word run = *at.words++;
-    for (Word lane = 0; lane <= run % 16; ++lane) sum += *at.values++ * at.x[(run / 16) + lane];
-  }
-  return sum;
-#else
+template <class Real, int Mode>
+HWY_INLINE Real sum_runs(Cursor<Real, Mode>& at, Word count) {
   const simd::ScalableTag<Real> tag;
   auto sums = simd::Zero(tag);
   auto other_sums = simd::Zero(tag);
   for (; count != 0; --count) {
     const Word run = *at.words++;
+#if HWY_MEM_OPS_MIGHT_FAULT
+    const Word length = simd::Lanes(tag);
+    const auto unknowns = simd::LoadU(tag, at.x + (run / 16));
+#else
     const Word length = (run % 16) + 1;
     const auto unknowns = simd::MaskedLoad(simd::FirstN(tag, length), tag, at.x + (run / 16));
+#endif
     const auto added = simd::MulAdd(simd::LoadU(tag, at.values), unknowns, other_sums);
     other_sums = sums;
     sums = added;
+    at.template prefetch<1>(at.values);
     at.values += length;
   }
   return simd::GetLane(simd::SumOfLanes(tag, simd::Add(sums, other_sums)));
-#endif
 }
 
-template <class Real>
-HWY_INLINE void long_rows(Cursor<Real>& at, Word count) {
+template <class Real, int Mode>
+HWY_INLINE void long_rows(Cursor<Real, Mode>& at, Word count) {
   static_assert(scatter_step == 4);
   do {
     const Word head = at.words[0];
@@ -113,6 +126,8 @@ HWY_INLINE void long_rows(Cursor<Real>& at, Word count) {
       for (Word lane = 0; lane < scatter_step; ++lane) {
         sums[lane] -= at.values[lane] * at.x[at.words[lane]];
       }
+      at.template prefetch<1>(at.words);
+      at.template prefetch<1>(at.values);
       at.values += scatter_step;
     }
     at.x[row] = (((sums[0] + sums[1]) - from_runs) + (sums[2] + sums[3])) * *at.values++;
@@ -131,9 +146,10 @@ HWY_NOINLINE void wait_for(const Word* milestones, Word count, const Frame& fram
   }
 }
 
-template <class Real>
+template <int Mode, class Real>
 void interpret(const Word* words, const Real* values, const Frame& frame) {
-  Cursor<Real> at{words, values, static_cast<const Real*>(frame.b), static_cast<Real*>(frame.x)};
+  Cursor<Real, Mode> at{words, values, static_cast<const Real*>(frame.b),
+                        static_cast<Real*>(frame.x)};
   for (;;) {
     const Word instruction = *at.words++;
     const Word count = instruction >> opcode_bits;
@@ -176,16 +192,25 @@ void interpret(const Word* words, const Real* values, const Frame& frame) {
 
 }  // namespace
 
-void execute_here(const Word* words, const ValueArray& values, const Frame& frame) {
+void execute_here(const Word* words, const ValueArray& values, std::size_t first_value,
+                  int prefetch, const Frame& frame) {
   if (const auto* floats = std::get_if<Buffer<float>>(&values)) {
-    interpret(words, floats->data(), frame);
+    interpret<1>(words, floats->data() + first_value, frame);
   } else {
-    interpret(words, std::get<Buffer<double>>(values).data(), frame);
+    (prefetch == 0   ? interpret<0, double>
+     : prefetch == 1 ? interpret<1, double>
+     : prefetch == 2 ? interpret<2, double>
+                     : interpret<3, double>)(words,
+                                             std::get<Buffer<double>>(values).data() + first_value,
+                                             frame);
   }
 }
 
-std::size_t vector_bytes_here() {
-  return HWY_MEM_OPS_MIGHT_FAULT ? 32 : simd::Lanes(simd::ScalableTag<std::uint8_t>());
+RunLengths run_lengths_here(Precision precision) {
+  const auto lanes =
+      static_cast<Index>(precision == Precision::f32 ? simd::Lanes(simd::ScalableTag<float>())
+                                                     : simd::Lanes(simd::ScalableTag<double>()));
+  return {HWY_MEM_OPS_MIGHT_FAULT ? std::max(lanes, 3) : 3, lanes};
 }
 
 }  // namespace sktune::triangular::HWY_NAMESPACE
@@ -195,14 +220,15 @@ HWY_AFTER_NAMESPACE();
 namespace sktune::triangular {
 
 HWY_EXPORT(execute_here);
-HWY_EXPORT(vector_bytes_here);
+HWY_EXPORT(run_lengths_here);
 
-void execute(const Word* words, const ValueArray& values, const Frame& frame) {
-  HWY_DYNAMIC_DISPATCH(execute_here)(words, values, frame);
+void execute(const Word* words, const ValueArray& values, std::size_t first_value, int prefetch,
+             const Frame& frame) {
+  HWY_DYNAMIC_DISPATCH(execute_here)(words, values, first_value, prefetch, frame);
 }
 
-Index simd_lanes(Precision precision) {
-  return static_cast<Index>(HWY_DYNAMIC_DISPATCH(vector_bytes_here)() / bytes_of(precision));
+RunLengths run_lengths(Precision precision) {
+  return HWY_DYNAMIC_DISPATCH(run_lengths_here)(precision);
 }
 
 }  // namespace sktune::triangular

@@ -64,9 +64,14 @@ struct Frame {
 };
 
 /// Runs a program with the best SIMD instructions of this processor.
-void execute(const Word* words, const ValueArray& values, const Frame& frame);
+void execute(const Word* words, const ValueArray& values, std::size_t first_value, int prefetch,
+             const Frame& frame);
 
-/// The longest run that `execute` takes.
-Index simd_lanes(Precision precision);
+/// The runs that `execute` takes. Without masked loads they are whole vectors.
+struct RunLengths {
+  Index least = 0;
+  Index greatest = 0;
+};
+RunLengths run_lengths(Precision precision);
 
 }  // namespace sktune::triangular

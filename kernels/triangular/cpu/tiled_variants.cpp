@@ -16,15 +16,17 @@ namespace {
 class TiledLayout : public Layout {
  public:
   /// `column_threads` is 1 unless `tiling.threads` is.
-  TiledLayout(const Context& context, LevelRange levels, const Tiling& tiling, int column_threads)
+  TiledLayout(const Context& context, LevelRange levels, const Tiling& tiling, int column_threads,
+              int prefetch)
       : context_(context),
         threads_(tiling.threads),
         column_threads_(column_threads),
-        programs_(compile(context, levels, tiling)) {}
+        prefetch_(prefetch),
+        compiled_(compile(context, levels, tiling)) {}
 
   [[nodiscard]] std::unique_ptr<Stage> bind(const ValueArray& values) const override;
 
-  [[nodiscard]] bool run(const std::vector<ValueArray>& packed, const Operands& operands) const {
+  [[nodiscard]] bool run(const ValueArray& packed, const Operands& operands) const {
     const int members = threads_ * std::min(column_threads_, operands.columns);
     const std::size_t groups = context_.trace_groups();
     std::vector<std::uint64_t> stamps(groups * members, 0);
@@ -53,32 +55,32 @@ class TiledLayout : public Layout {
 
  private:
   /// No barrier parts the columns: a thread that is done with one goes on to the next.
-  void run_columns(const std::vector<ValueArray>& packed, const Operands& operands, int member,
-                   int members, Frame frame) const {
+  void run_columns(const ValueArray& packed, const Operands& operands, int member, int members,
+                   Frame frame) const {
     std::array<std::uint64_t, Team::max_size> seen;
     std::fill_n(seen.begin(), threads_, 0);
     frame.seen = seen.data();
+    const Compiled::Start start = compiled_.starts[frame.thread];
     const std::size_t column_bytes = operands.b.size() / operands.columns;
     for (Index column = member / threads_; column < operands.columns;
          column += members / threads_) {
       frame.column = column;
       frame.b = &operands.b[column * column_bytes];
       frame.x = &operands.x[column * column_bytes];
-      for (std::size_t program = frame.thread; program < programs_.size(); program += threads_) {
-        execute(programs_[program].words.data(), packed[program], frame);
-      }
+      execute(&compiled_.programs.words[start.word], packed, start.value, prefetch_, frame);
     }
   }
 
   Context context_;
   int threads_;
   int column_threads_;
-  std::vector<Program> programs_;
+  int prefetch_;
+  Compiled compiled_;
 };
 
 class TiledStage : public Stage {
  public:
-  TiledStage(const TiledLayout& layout, std::vector<ValueArray> packed)
+  TiledStage(const TiledLayout& layout, ValueArray packed)
       : layout_(&layout), packed_(std::move(packed)) {}
 
   [[nodiscard]] bool run(const Operands& operands) const override {
@@ -87,21 +89,12 @@ class TiledStage : public Stage {
 
  private:
   const TiledLayout* layout_;
-  std::vector<ValueArray> packed_;
+  ValueArray packed_;
 };
 
 std::unique_ptr<Stage> TiledLayout::bind(const ValueArray& values) const {
-  std::vector<ValueArray> packed(programs_.size());
-  std::atomic<bool> accurate = true;
-  context_.hardware->team.for_pieces(
-      std::ssize(programs_), 1, [&](std::size_t program, std::size_t /*end*/) {
-        if (auto reals = pack(programs_[program].sources, values, nullptr)) {
-          packed[program] = std::move(*reals);
-        } else {
-          accurate = false;
-        }
-      });
-  return accurate ? std::make_unique<TiledStage>(*this, std::move(packed)) : nullptr;
+  auto packed = pack(compiled_.programs.sources, values, context_.hardware->team);
+  return packed ? std::make_unique<TiledStage>(*this, std::move(*packed)) : nullptr;
 }
 
 constexpr int least_tile_work = 1 << 7;
@@ -125,12 +118,14 @@ std::vector<int> thread_counts(const Context& context, int least) {
 
 SearchSpace single_space(const Context& context, Index columns) {
   SearchSpace space{"cpu.single",
-                    {{"band", {1, all_levels_band}, false},
+                    {{"prefetch", {0, 1, 2, 3}},
+                     {"band", {1, all_levels_band}, false},
                      {"tile_work", tile_works(4)},
                      {"column_threads", thread_counts(context, 1), columns > 1}},
                     {}};
   space.starts.push_back({{"band", all_levels_band},
                           {"tile_work", 1 << 15},
+                          {"prefetch", 1},
                           {"column_threads", columns > 1 ? context.hardware->team.size() : 1}});
   return space;
 }
@@ -138,13 +133,15 @@ SearchSpace single_space(const Context& context, Index columns) {
 std::unique_ptr<Layout> lay_out_single(const Context& context, LevelRange levels,
                                        const Settings& settings) {
   const Tiling tiling{.ordering = {settings.at("band")}, .tile_work = settings.at("tile_work")};
-  return std::make_unique<TiledLayout>(context, levels, tiling, settings.at("column_threads"));
+  return std::make_unique<TiledLayout>(context, levels, tiling, settings.at("column_threads"),
+                                       settings.at("prefetch"));
 }
 
 SearchSpace team_space(const Context& context, Index /*columns*/) {
   const std::vector<int> counts = thread_counts(context, 2);
   SearchSpace space{"cpu.team",
-                    {{"tile_work", tile_works(2)},
+                    {{"prefetch", {0, 1, 2, 3}},
+                     {"tile_work", tile_works(2)},
                      {"threads", counts},
                      {"milestone_work", {32, 128, 512, 2048}},
                      {"band", {1, 4, 16, 64, 256, all_levels_band}},
@@ -155,20 +152,23 @@ SearchSpace team_space(const Context& context, Index /*columns*/) {
   const int entries = context.sweep->pattern().entries();
   const auto worthwhile = std::ranges::lower_bound(counts, entries / 8192);
   const int threads = worthwhile == counts.end() ? counts.back() : *worthwhile;
-  const auto add = [&](int band, int work) {
+  const auto add = [&](int band, int work, int cones = 0) {
     const int tile_work =
         std::clamp<int>(std::bit_floor<unsigned>(work), least_tile_work, greatest_tile_work);
     space.starts.push_back({{"threads", threads},
                             {"band", band},
                             {"tile_work", tile_work},
                             {"milestone_work", 128},
-                            {"cones", 0}});
+                            {"cones", cones},
+                            {"prefetch", 1}});
   };
   const int row_entries = entries / std::max(context.sweep->rows(), 1);
   add(all_levels_band, entries / threads / 4);  // A pipeline of strips, as for a mesh.
   add(1, std::max(512, 16 * row_entries));      // Level by level.
   add(all_levels_band, entries / threads * 2);  // One strip for each thread.
   add(16, std::max(2048, 32 * row_entries));    // Chains of rows, as in a complete factor.
+  add(256, 16384);
+  add(64, 8192, 1);
   return space;
 }
 
@@ -178,7 +178,7 @@ std::unique_ptr<Layout> lay_out_team(const Context& context, LevelRange levels,
                       {settings.at("band"), settings.at("cones") != 0},
                       settings.at("tile_work"),
                       settings.at("milestone_work")};
-  return std::make_unique<TiledLayout>(context, levels, tiling, 1);
+  return std::make_unique<TiledLayout>(context, levels, tiling, 1, settings.at("prefetch"));
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ class DeviceStage : public Stage {
 }  // namespace
 
 std::unique_ptr<Stage> DeviceLayout::bind(const ValueArray& values) const {
-  const std::optional<ValueArray> packed = pack(sources_, values, &context_.hardware->team);
+  const std::optional<ValueArray> packed = pack(sources_, values, context_.hardware->team);
   if (!packed) return nullptr;
   return std::make_unique<DeviceStage>(
       *this, std::visit([&](const auto& reals) { return upload(reals); }, *packed));
