@@ -26,6 +26,7 @@ add_library(sktune_kernels
   triangular/gpu/device_layout.cpp
   triangular/gpu/levels_variant.cpp
   triangular/gpu/links.cpp
+  triangular/gpu/overlap.cpp
   triangular/gpu/placement.cpp
   triangular/gpu/slices.cpp
   triangular/gpu/tiled_variants.cpp)

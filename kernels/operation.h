@@ -18,6 +18,8 @@ struct Parameter {
   std::string name;
   std::vector<int> values;
   bool is_searched = true;
+  /// It matters only when vectors are copied, so the race tries its values and the search doesn't.
+  bool is_raced = false;
 };
 
 struct SearchSpace {

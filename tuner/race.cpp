@@ -18,8 +18,8 @@ constexpr int final_rounds = 4;
 /// The plans to try, the most important first.
 class Field {
  public:
-  Field(const Profile& profile, const std::vector<TimedChoice>& tried,
-        const std::vector<Standings>& races) {
+  Field(const std::vector<SearchSpace>& spaces, const Profile& profile,
+        const std::vector<TimedChoice>& tried, const std::vector<Standings>& races) {
     const LevelRange levels{0, profile.groups.back().levels.end};
     const auto add_choices = [&](std::size_t count) {
       for (const Side side : {Side::cpu, Side::gpu}) {
@@ -40,6 +40,9 @@ class Field {
     add(plan_of(profile, cheapest_single_handover(profile, Location::host, Side::gpu),
                 &Lane::fastest));
     essential_ = plans_.size();
+    const auto on_gpu = std::ranges::find(
+        tried, Side::gpu, [](const TimedChoice& timed) { return timed.choice.side(); });
+    if (on_gpu != tried.end()) add_raced_settings(spaces, {levels, on_gpu->choice});
     add_paths([&](Location location) { return cheapest_path(profile, {location}); });
     for (const Side side : {Side::gpu, Side::cpu}) {
       add_paths([&](Location) { return cheapest_path(profile, {home_of(side), side}); });
@@ -59,6 +62,18 @@ class Field {
  private:
   void add(Plan plan) {
     if (!plan.empty() && std::ranges::count(plans_, plan) == 0) plans_.push_back(std::move(plan));
+  }
+
+  void add_raced_settings(const std::vector<SearchSpace>& spaces, const Segment& whole) {
+    const auto space = std::ranges::find(spaces, whole.choice.variant, &SearchSpace::variant);
+    for (const Parameter& parameter : space->parameters) {
+      if (!parameter.is_raced) continue;
+      for (const int value : parameter.values) {
+        Segment changed = whole;
+        changed.choice.settings[parameter.name] = value;
+        add({changed});
+      }
+    }
   }
 
   std::vector<Plan> plans_;
@@ -110,7 +125,7 @@ std::vector<Standings> race(Timer& timer, const Profile& profile,
     races.push_back({Location::device, {}});
   }
 
-  const Field field(profile, tried, races);
+  const Field field(timer.problem().spaces(), profile, tried, races);
   std::vector<std::vector<Entrant>> entrants(races.size());
   for (std::size_t index = 0; index < field.plans().size(); ++index) {
     if (index >= field.essential() && timer.spent_seconds() > timer.budget_seconds()) break;

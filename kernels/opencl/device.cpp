@@ -7,6 +7,7 @@
 #include <atomic>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "kernels/opencl/bindings.h"
 #include "kernels/opencl/primitives.cl.h"
@@ -57,7 +58,9 @@ struct Device::State {
         device(std::move(found.device)),
         context(device),
         queue(context, device),
-        upload_queue(context, device) {
+        upload_queue(context, device),
+        inbound_queue(context, device),
+        outbound_queue(context, device) {
     const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
     const auto has = [&](const char* name) { return extensions.find(name) != std::string::npos; };
     // Warps have made progress independently, and had scoped loads, since compute capability 7.
@@ -81,7 +84,9 @@ struct Device::State {
   cl::Device device;
   cl::Context context;
   cl::CommandQueue queue;
-  cl::CommandQueue upload_queue;
+  cl::CommandQueue upload_queue;  ///< For matrices, so that they hold up no solve.
+  cl::CommandQueue inbound_queue;
+  cl::CommandQueue outbound_queue;
   bool has_warps = false;
   std::atomic<std::size_t> allocated_bytes = 0;
   CreateBufferNv create_buffer_nv = nullptr;
@@ -90,6 +95,7 @@ struct Device::State {
   std::map<std::tuple<const char*, std::string, std::string>, Kernel> kernels;
 
   std::mutex queue_mutex;  // Guards all that follows.
+  std::vector<cl::Event> awaited_writes;
   cl::Buffer alarms;
   /// Where the host reads them: `alarms` itself if that is in host memory, which saves a copy.
   AlarmWords* alarm_words = &alarm_copy;
@@ -207,7 +213,12 @@ Queue Device::take_queue() {
 Queue::Queue(Device& device) : device_(device), lock_(device.state_->queue_mutex) {}
 
 Queue::~Queue() {
-  if (busy_) clFinish(device_.state_->queue());
+  Device::State& state = *device_.state_;
+  if (busy_) clFinish(state.queue());
+  if (!busy_alongside_) return;
+  clFinish(state.inbound_queue());
+  clFinish(state.outbound_queue());
+  state.awaited_writes.clear();
 }
 
 void Queue::write(const DeviceBuffer& buffer, std::size_t offset_bytes,
@@ -229,6 +240,34 @@ void Queue::read(const DeviceBuffer& buffer, std::size_t offset_bytes, std::span
   });
 }
 
+void Queue::write_alongside(const DeviceBuffer& buffer, std::size_t offset_bytes,
+                            std::span<const std::byte> from) {
+  if (from.empty()) return;
+  busy_alongside_ = true;
+  Device::State& state = *device_.state_;
+  guarded([&] {
+    state.inbound_queue.enqueueWriteBuffer(unwrap(buffer), CL_FALSE, offset_bytes, from.size(),
+                                           from.data(), nullptr,
+                                           &state.awaited_writes.emplace_back());
+    state.inbound_queue.flush();
+  });
+}
+
+void Queue::read_alongside(const DeviceBuffer& buffer, std::size_t offset_bytes,
+                           std::span<std::byte> to) {
+  if (to.empty()) return;
+  busy_ = busy_alongside_ = true;
+  const Device::State& state = *device_.state_;
+  guarded([&] {
+    std::vector<cl::Event> so_far(1);
+    state.queue.enqueueMarkerWithWaitList(nullptr, so_far.data());
+    state.queue.flush();
+    state.outbound_queue.enqueueReadBuffer(unwrap(buffer), CL_FALSE, offset_bytes, to.size(),
+                                           to.data(), &so_far);
+    state.outbound_queue.flush();
+  });
+}
+
 void Queue::fill(const DeviceBuffer& buffer, std::uint8_t byte) {
   if (buffer.bytes == 0) return;
   busy_ = true;
@@ -245,8 +284,9 @@ void Queue::launch(const Kernel& kernel, std::size_t groups, std::size_t group_i
     for (const KernelArgument& argument : arguments) {
       target.setArg(position++, argument.size(), argument.data());
     }
+    const auto writes = std::exchange(device_.state_->awaited_writes, {});
     device_.state_->queue.enqueueNDRangeKernel(target, cl::NullRange, groups * group_items,
-                                               group_items);
+                                               group_items, &writes);
   });
 }
 
@@ -257,6 +297,7 @@ Alarms Queue::wait() {
   return guarded([&] {
     if (is_copy) state.queue.enqueueReadBuffer(state.alarms, CL_FALSE, 0, sizeof words, &words);
     state.queue.finish();
+    if (busy_alongside_) state.outbound_queue.finish();
     busy_ = false;
     const Alarms alarms{.not_finite = words[0] != 0, .timed_out = words[1] != 0};
     if (alarms.not_finite || alarms.timed_out) {

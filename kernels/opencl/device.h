@@ -98,6 +98,13 @@ class Queue {
 
   void write(const DeviceBuffer& buffer, std::size_t offset_bytes, std::span<const std::byte> from);
   void read(const DeviceBuffer& buffer, std::size_t offset_bytes, std::span<std::byte> to);
+  /// Copies that run alongside kernels, which must keep to other parts of the buffer meanwhile.
+  /// Such a write waits only for others like it, and the next launch waits for it. Such a read
+  /// waits for all that was queued before it, and holds up only others like it.
+  void write_alongside(const DeviceBuffer& buffer, std::size_t offset_bytes,
+                       std::span<const std::byte> from);
+  void read_alongside(const DeviceBuffer& buffer, std::size_t offset_bytes,
+                      std::span<std::byte> to);
   void fill(const DeviceBuffer& buffer, std::uint8_t byte);
 
   /// The kernel's first parameter is `alarms`, which is not among `arguments`.
@@ -117,6 +124,7 @@ class Queue {
   Device& device_;
   std::unique_lock<std::mutex> lock_;
   bool busy_ = false;
+  bool busy_alongside_ = false;
 };
 
 }  // namespace sktune

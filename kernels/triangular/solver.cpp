@@ -113,6 +113,8 @@ bool Solver::attempt_with_queue(Operands operands, Location location) const {
   if (location == Location::host) {
     operands.device_b = queue.device_scratch(0, bytes);
     operands.device_x = queue.device_scratch(1, bytes);
+    operands.stage_copies = schedule_->steps_.front().layout->copies_vectors();
+    if (operands.stage_copies) return stages_.front()->run(operands) && wait();
     queue.write(operands.device_b, away_rows.first * real_bytes, part(operands.b, away_rows));
   } else if (schedule_->uses_cpu_) {
     const std::span<std::byte> host_b = queue.host_scratch(0, bytes);

@@ -32,6 +32,7 @@ class Sweep {
 
   /// The row that plain substitution solves at a step.
   [[nodiscard]] Index row_at(Index step) const { return backward_ ? rows() - 1 - step : step; }
+  [[nodiscard]] Index step_of(Index row) const { return row_at(row); }
 
   /// A row's entries off the diagonal.
   [[nodiscard]] EntryRange dependencies(Index row) const {

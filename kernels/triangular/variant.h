@@ -34,6 +34,7 @@ struct Operands {
   DeviceBuffer device_b;
   DeviceBuffer device_x;
   Queue* queue = nullptr;
+  bool stage_copies = false;             ///< See `Layout::copies_vectors`.
   std::vector<double>* trace = nullptr;  ///< See `Trial::trace`.
 };
 
@@ -51,6 +52,10 @@ class Stage {
 class Layout {
  public:
   virtual ~Layout() = default;
+
+  /// Whether its stages can be left to fetch b from the host and return x there, which they do
+  /// while they work. Only a GPU layout of all levels may.
+  [[nodiscard]] virtual bool copies_vectors() const { return false; }
 
   /// Null if this variant would be inaccurate with these values.
   [[nodiscard]] virtual std::unique_ptr<Stage> bind(const ValueArray& values) const = 0;

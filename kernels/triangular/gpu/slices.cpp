@@ -60,6 +60,7 @@ class Slicer {
         awaited_(placement_.threads.size(), 0),
         latest_(placement_.slices.size()),
         steps_(placement_.slices.size()),
+        extents_(placement_.tiles()),
         lags_(slicing.ordering.band_levels > 1 ? placement_.tiles() : 0) {}
 
   Sliced slice() {
@@ -83,6 +84,7 @@ class Slicer {
     result_.slices.reserve(placement_.slices.size());
     for (const Index tile : tickets) {
       std::ranges::copy(placement_.slices_of(tile), std::back_inserter(result_.slices));
+      result_.extents.push_back(extents_[tile]);
     }
     result_.positions = placement_.threads.size();
     return std::move(result_);
@@ -161,6 +163,7 @@ class Slicer {
 
   void fill(std::size_t tile, std::vector<Link>& scratch) {
     const std::uint32_t first_thread = tile * slicing_.tile_slices * warp_lanes;
+    Extent& extent = extents_[tile];
     for (Slice& slice : placement_.slices_of(tile)) {
       // The gate is the latest dependency of the slice's latest dependency.
       const std::uint32_t parent = latest_[&slice - placement_.slices.data()];
@@ -177,6 +180,10 @@ class Slicer {
       for (std::uint32_t rank = 0; rank < rows; ++rank) {
         const std::uint32_t position = slice.first_position + rank;
         put(slice.first_word + rank, head_of(position));
+        if (!placement_.is_part(position)) {
+          const Index step = placement_.context->sweep->step_of(placement_.rows[position]);
+          extent = {std::min(extent.first, step), std::max(extent.end, step + 1)};
+        }
         const auto [far, near] = linker_.links_of(position, tile, true, scratch);
         const std::size_t lanes = lanes_at(position);
         // From the back, so that the latest entries share the last round and the first lanes.
@@ -210,9 +217,10 @@ class Slicer {
   Slicing slicing_;
   Placement placement_;
   Linker linker_;
-  Buffer<std::uint8_t> awaited_;        ///< For each position.
-  Buffer<std::uint32_t> latest_;        ///< For each slice: a position or `no_entry`.
-  Buffer<std::uint8_t> steps_;          ///< For each slice.
+  Buffer<std::uint8_t> awaited_;  ///< For each position.
+  Buffer<std::uint32_t> latest_;  ///< For each slice: a position or `no_entry`.
+  Buffer<std::uint8_t> steps_;    ///< For each slice.
+  std::vector<Extent> extents_;
   std::vector<std::vector<Lag>> lags_;  ///< For each tile, unless tiles are in level order.
   Sliced result_;
 };

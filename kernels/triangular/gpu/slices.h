@@ -18,6 +18,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <limits>
 
 #include "kernels/triangular/ordering.h"
 #include "kernels/triangular/packing.h"
@@ -60,10 +61,17 @@ struct Slicing {
   bool near = false;     ///< Whether dependencies within a tile go through local memory.
 };
 
+/// From `first` up to, but not including, `end`. The default is empty, and grows by min and max.
+struct Extent {
+  Index first = std::numeric_limits<Index>::max();
+  Index end = 0;
+};
+
 struct Sliced {
   Buffer<Slice> slices;  ///< `tile_slices` for each tile, and tiles in the order of their tickets.
   Buffer<std::uint32_t> words;
   Buffer<Source> sources;
+  std::vector<Extent> extents;  ///< For each tile, the steps of substitution that its rows span.
   std::uint32_t positions = 0;
 };
 

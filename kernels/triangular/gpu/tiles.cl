@@ -237,9 +237,10 @@ INLINE void solve_slice(Job* job, const Slice* slice, uint slice_index) {
 // `parities` names. `tickets` is the counter, and then the word that `Patience` shares.
 kernel void solve_tiles(global Alarms* alarms, global const Slice* slices, global const uint* words,
                         global const real* values, global const real* b, global real* x,
-                        global bits* copies, global uint* tickets, uint first_ticket, uint tiles,
-                        uint tile_slices, uint rows, uint positions, uint first_column,
-                        uint columns, uint bundles, uint parities, global uint* stamps) {
+                        global bits* copies, global uint* tickets, uint first_ticket,
+                        uint first_tile, uint tiles, uint tile_slices, uint rows, uint positions,
+                        uint first_column, uint columns, uint bundles, uint parities,
+                        global uint* stamps) {
   local uint drawn;
   local real exchange[WARP_LANES];
   local real nearby[NEAR ? WIDTH * (1 + MAX_GROUP_ITEMS) : 1];
@@ -274,7 +275,7 @@ kernel void solve_tiles(global Alarms* alarms, global const Slice* slices, globa
 #else
     for (uint index = 0; index < tile_slices; ++index) {
 #endif
-      global const Slice* stored = slices + (tile * tile_slices + index);
+      global const Slice* stored = slices + ((first_tile + tile) * tile_slices + index);
       const Slice slice = *stored;
       solve_slice(&job, &slice, index);
       if (stamps && stored->stamp_index != 0 && item % WARP_LANES == 0) {
