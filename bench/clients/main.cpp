@@ -65,13 +65,26 @@ MatrixInput band(int rows, int width) {
           std::move(values)};
 }
 
+/// With its last value left out, a matrix crosses the wire and is refused before any analysis.
+double transfer_seconds(const Client& client, MatrixView matrix) {
+  std::visit([](auto& values) { values = values.first(values.size() - 1); }, *matrix.values);
+  return seconds_of([&] {
+    try {
+      std::ignore = client.triangular(matrix, {.keep_copy = false});
+    } catch (const sktune::Error& error) {
+      if (error.reason() != "LENGTH_MISMATCH") throw;
+    }
+  });
+}
+
 Triangular upload(const std::string& name, const Client& client, const MatrixView& matrix) {
   std::ignore = client.hardware();  // Connects.
+  const double transfer = transfer_seconds(client, matrix);
   std::optional<Triangular> handle;
   const double seconds = seconds_of([&] { handle = client.triangular(matrix); });
-  fmt::print(R"({{"matrix": "{}", "way": "upload", "bytes": {}, "seconds": {}}})"
+  fmt::print(R"({{"matrix": "{}", "way": "upload", "bytes": {}, "seconds": {}, "transfer": {}}})"
              "\n",
-             name, bytes_of(matrix), seconds);
+             name, bytes_of(matrix), seconds, transfer);
   return *std::move(handle);
 }
 

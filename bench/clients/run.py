@@ -151,9 +151,11 @@ def report_cpp(results: list[Record]) -> None:
 
 def report_uploads(results: list[Record]) -> None:
     for r in results:
-        gigabytes = r["bytes"] / 1e9
-        rate = gigabytes / r["seconds"]
-        print(f"- C++ upload of {r['matrix']}, {gigabytes:.2f} GB: {rate:.2f} GB/s")
+        size = r["bytes"] / 1e9
+        print(
+            f"- C++ upload of {r['matrix']}, {size:.2f} GB: {size / r['seconds']:.2f} GB/s;"
+            f" the transfer alone, {size / r['transfer']:.2f} GB/s"
+        )
 
 
 def main() -> None:

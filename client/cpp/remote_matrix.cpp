@@ -1,5 +1,7 @@
 #include "client/cpp/remote_matrix.h"
 
+#include <future>
+
 #include "client/cpp/messages.h"
 
 namespace sktune::client {
@@ -36,10 +38,12 @@ RemoteMatrix::RemoteMatrix(std::shared_ptr<Connection> connection, v1::UploadReq
       request_(std::move(request)),
       routing_key_(routing_key(matrix)),
       keeps_copy_(keep_copy) {
+  std::future<void> copying;  // While the matrix is sent and analysed.
+  if (keeps_copy_) copying = std::async(std::launch::async, [&] { copy_.emplace(matrix); });
   const auto reply = connection_->retrying(deadline, [&] { return upload(matrix, deadline); });
   session_ = open_session(reply);
   summary_ = decode(reply, request_.precision());
-  if (keeps_copy_) copy_.emplace(matrix);
+  if (keeps_copy_) copying.get();
 }
 
 v1::UploadReply RemoteMatrix::upload(const MatrixView& matrix, const Deadline& deadline) const {

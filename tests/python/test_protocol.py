@@ -17,6 +17,7 @@ import scipy.sparse as sp
 from google.protobuf import descriptor_pb2, message_factory
 
 import sktune
+from sktune._shared import F_ADD_SEALS, F_SEAL_SHRINK, create_memfd
 from sktune.v1 import sktune_pb2 as v1
 
 SERVICE = v1.DESCRIPTOR.services_by_name["Sktune"]
@@ -182,10 +183,10 @@ def shared(daemon, stub, handle):
         yield shared
 
 
-def memfd(size=4096, allocate=os.posix_fallocate, seals=fcntl.F_SEAL_SHRINK):
-    file = os.memfd_create("test", os.MFD_ALLOW_SEALING)
+def memfd(size=4096, allocate=os.posix_fallocate, seals=F_SEAL_SHRINK):
+    file = create_memfd()
     allocate(file, 0, size)
-    fcntl.fcntl(file, fcntl.F_ADD_SEALS, seals)
+    fcntl.fcntl(file, F_ADD_SEALS, seals)
     return file
 
 

@@ -86,7 +86,8 @@ class RemoteMatrix:
         self._request = request
         # Held through an update or a new upload, so that the copies and the server stay in step.
         self._change = threading.RLock()
-        self.copy = matrix.copy() if keep_copy else None
+        self._keeps_copy = keep_copy
+        self.copy: Matrix | None = None
         self._newer_values: Matrix | None = None  # If the last update came in another layout.
         self.summary = connection.retrying(deadline, lambda: self._upload(matrix, deadline))
         self._session = Session(self._route, self.summary.handle)
@@ -139,7 +140,10 @@ class RemoteMatrix:
 
     def _upload(self, matrix: Matrix, deadline: Deadline) -> v1.UploadReply:
         self._request.matrix.CopyFrom(matrix.describe())
-        return self._route.send("Upload", self._request, matrix.arrays, v1.UploadReply, deadline)
+        with self._route.open("Upload", self._request, matrix.arrays, deadline) as stream:
+            if self._keeps_copy and self.copy is None:
+                self.copy = matrix.copy()  # While the matrix is sent and analysed.
+            return stream.read(v1.UploadReply)
 
     @contextmanager
     def _changing(self, deadline: Deadline) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """Memory that a server on this host can map."""
 
+import ctypes
 import fcntl
 import itertools
 import math
@@ -12,7 +13,21 @@ import numpy as np
 
 from sktune.errors import LimitError, make_error
 
+# Pythons built for old systems, such as conda's, lack these names, though the kernel has them.
+F_ADD_SEALS = 1033
+F_SEAL_SHRINK = 2
+_MFD_CLOEXEC = 1
+_MFD_ALLOW_SEALING = 2
+_libc = ctypes.CDLL(None, use_errno=True)
+
 _numbers = itertools.count(1)
+
+
+def create_memfd() -> int:
+    descriptor: int = _libc.memfd_create(b"sktune", _MFD_CLOEXEC | _MFD_ALLOW_SEALING)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
 
 
 def address_of(array: np.ndarray) -> int:
@@ -34,11 +49,10 @@ class Region(mmap.mmap):
                 "TOO_LARGE", "the array is larger than this machine's memory", LimitError
             )
         size = max(size, 1)
-        descriptor = os.memfd_create("sktune", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+        descriptor = create_memfd()
         try:
             os.posix_fallocate(descriptor, 0, size)
-            seals = fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SEAL
-            fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, seals)
+            fcntl.fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK)
             region = cls(descriptor, size, mmap.MAP_SHARED | mmap.MAP_POPULATE)
         except BaseException:
             os.close(descriptor)
