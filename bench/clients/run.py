@@ -13,10 +13,12 @@ import argparse
 import json
 import re
 import shlex
+import socket
 import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -44,6 +46,28 @@ def median_seconds(call: Callable[[], object], least_calls: int = 15) -> float:
         call()
         samples.append(time.perf_counter() - start)
     return statistics.median(samples)
+
+
+def bare_tcp_seconds() -> float:
+    """A million doubles there and back over plain sockets: the floor for one TCP connection."""
+
+    def echo(peer: socket.socket) -> None:
+        buffer = bytearray(8_000_000)
+        while peer.recv_into(buffer, 0, socket.MSG_WAITALL):
+            peer.sendall(buffer)
+
+    b, x = np.ones(1_000_000), np.ones(1_000_000)
+
+    def round_trip() -> None:
+        near.sendall(b.data)
+        near.recv_into(x.data, 0, socket.MSG_WAITALL)
+
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        socket.create_connection(listener.getsockname()) as near,
+    ):
+        threading.Thread(target=echo, args=[listener.accept()[0]]).start()
+        return median_seconds(round_trip)
 
 
 @contextmanager
@@ -145,7 +169,7 @@ def report_cpp(results: list[Record]) -> None:
             if r["way"] != "upload"
         ],
     )
-    print()
+    print(f"\n- A million doubles and back on bare TCP sockets: {1e6 * bare_tcp_seconds():,.0f} µs")
     report_uploads([r for r in results if r["way"] == "upload" and r["matrix"] != "small"])
 
 

@@ -41,7 +41,9 @@ std::int64_t Client::forget_plans(std::string_view fingerprint_prefix, const Cal
   v1::ForgetPlansRequest request;
   request.set_fingerprint_prefix(std::string(fingerprint_prefix));
   request.set_all(fingerprint_prefix.empty());
-  Call forgetting(*connection_, "ForgetPlans", no_routing_key, Deadline(call));
+  const Deadline deadline(call);
+  connection_->reconnect(deadline);
+  Call forgetting(*connection_, "ForgetPlans", no_routing_key, deadline);
   forgetting.request(request);
   return forgetting.reply<v1::ForgetPlansReply>().count();
 }

@@ -74,6 +74,15 @@ std::shared_ptr<void> Connection::permit_shared_lane() {
   return is_granted ? permit : nullptr;
 }
 
+void Connection::reconnect(const Deadline& deadline) const {
+  // A channel within this process has no state, and gRPC logs an error if asked for it.
+  if (address_.empty() || channel_->GetState(false) != GRPC_CHANNEL_TRANSIENT_FAILURE) return;
+  const auto limit = Clock::now() + 400ms;
+  deadline.wait([&](Clock::time_point time) {
+    return channel_->WaitForConnected(grpc_time(std::min(time, limit))) || time >= limit;
+  });
+}
+
 /// The caller's thread drives the queue, so a reply wakes it with no other thread in between.
 struct Call::State {
   ~State() {
@@ -102,16 +111,6 @@ struct Call::State {
 Call::Call(Connection& connection, std::string_view method, const std::string& routing_key,
            Deadline deadline)
     : connection_(connection), deadline_(std::move(deadline)), state_(std::make_unique<State>()) {
-  // A channel that has failed refuses calls at once, and reconnects only while someone waits on it.
-  // One in this process has no state, and gRPC logs an error if asked for it.
-  if (!connection.address_.empty() &&
-      connection.channel_->GetState(false) == GRPC_CHANNEL_TRANSIENT_FAILURE) {
-    const auto limit = Clock::now() + 400ms;
-    deadline_.wait([&](Clock::time_point time) {
-      return connection.channel_->WaitForConnected(grpc_time(std::min(time, limit))) ||
-             time >= limit;
-    });
-  }
   auto returned = std::make_shared<std::promise<void>>();
   loan_returned_ = returned->get_future();
   loan_ = {this, [returned](const void*) { returned->set_value(); }};

@@ -25,12 +25,17 @@ class Connection {
   /// Leave to open a shared-memory lane, for as long as the result lives; null if there is none.
   [[nodiscard]] std::shared_ptr<void> permit_shared_lane();
 
+  /// A channel that has failed refuses calls at once, and reconnects only while someone waits on
+  /// it. This waits through one such attempt.
+  void reconnect(const Deadline& deadline) const;
+
   /// Repeats `attempt`, which must be safe to repeat, while the server is away.
   template <class Attempt>
   auto retrying(const Deadline& deadline, Attempt attempt) {
     std::optional<Clock::time_point> first_failure;
     while (true) {
       deadline.check();
+      reconnect(deadline);
       try {
         return attempt();
       } catch (const Error& error) {

@@ -3,7 +3,10 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
+#include <chrono>
 #include <csignal>
+#include <cstdlib>
+#include <thread>
 
 #include "proto/address.h"
 #include "server/rpc/flags.h"
@@ -19,6 +22,16 @@ sigset_t block_stop_signals() {
   sigaddset(&signals, SIGINT);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
+}
+
+/// gRPC's shutdown waits without limit on a client that has stopped reading in mid-reply. Leaving
+/// abruptly loses nothing, since every plan is committed as it is made.
+void bound_the_stop() {
+  std::thread([] {
+    std::this_thread::sleep_for(std::chrono::seconds(3));
+    spdlog::warn("a call has not ended; exiting without it");
+    std::_Exit(0);
+  }).detach();
 }
 
 }  // namespace
@@ -43,6 +56,7 @@ int main(int argc, char** argv) try {
   int received = 0;
   sigwait(&stop_signals, &received);
   spdlog::info("stopping on {}", received == SIGTERM ? "SIGTERM" : "SIGINT");
+  bound_the_stop();
   return 0;
 } catch (const std::exception& error) {
   spdlog::critical("{}", error.what());

@@ -4,6 +4,7 @@ import os
 import signal
 import stat
 import subprocess
+import sys
 
 import pytest
 
@@ -52,6 +53,22 @@ def test_stops_cleanly_with_clients_connected(client, daemon):
     assert daemon.stop(signal.SIGINT) == 0
     daemon.start()
     assert handle.solve([1]) == 0.5
+
+
+def test_stops_though_a_client_freezes_in_mid_reply(daemon, root):
+    program = f"""
+import signal, numpy, scipy.sparse, sktune, sktune._connection
+sktune._connection.Stream.read_array = lambda *_: signal.raise_signal(signal.SIGSTOP)
+client = sktune.connect({daemon.unix!r}, shared_memory=False)
+client.spsolve_triangular(scipy.sparse.eye_array(1000), numpy.ones((1000, 4000)))
+"""
+    with subprocess.Popen([sys.executable, "-c", program], cwd=root / "client/python") as client:
+        try:
+            assert os.WIFSTOPPED(os.waitpid(client.pid, os.WUNTRACED)[1])
+            daemon.process.terminate()
+            assert daemon.process.wait(30) == 0
+        finally:
+            client.kill()
 
 
 def test_a_path_is_not_a_uri(folder, start_daemon, programs):

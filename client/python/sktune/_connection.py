@@ -173,6 +173,7 @@ class Route:
                 stream.write(request, arrays)
                 stream.end_writes()
                 yield stream
+                stream.finish()
         finally:
             stream.close()
 
@@ -226,6 +227,10 @@ class Stream:
             if not rest:
                 return
             data = self.read(v1.SolveReply).data
+
+    def finish(self) -> None:
+        """Waits for the call's end: a server undoes an upload that it sees cancelled."""
+        self._replies.code()
 
     def close(self) -> None:
         self.end_writes()
