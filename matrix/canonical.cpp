@@ -21,8 +21,11 @@ namespace {
 Buffer<Index> take_indices(IndexArray& array, std::int64_t end, const char* what) {
   return std::visit(
       [&]<class Given>(Buffer<Given>& given) {
-        const auto outside = [end](Given index) { return index < 0 || index >= end; };
-        if (const auto bad = std::ranges::find_if(given, outside); bad != given.end()) {
+        const auto outside = [limit = static_cast<std::make_unsigned_t<Given>>(end)](Given index) {
+          return static_cast<decltype(limit)>(index) >= limit;
+        };
+        if (std::ranges::count_if(given, outside) != 0) {  // Unlike a search, this vectorizes.
+          const auto bad = std::ranges::find_if(given, outside);
           refuse("INDEX_OUT_OF_RANGE", fmt::format("{} {}, at position {}, is outside [0, {})",
                                                    what, *bad, bad - given.begin(), end));
         }
@@ -70,16 +73,22 @@ bool keeps(Part part, Index row, Index column) {
   return part == Part::whole || (part == Part::lower ? column <= row : column >= row);
 }
 
+/// The columns may fail to rise only where a row begins. Counting those places takes no branch that
+/// depends on a row's length.
 bool is_canonical(const Pattern& pattern, Part part) {
-  for (Index row = 0; row < pattern.rows; ++row) {
-    const auto columns = pattern.row(row);
-    if (columns.empty()) continue;
-    if (!keeps(part, row, columns.front()) || !keeps(part, row, columns.back()) ||
-        std::ranges::adjacent_find(columns, std::greater_equal{}) != columns.end()) {
-      return false;
-    }
+  const Index* columns = pattern.column_indices.data();
+  Index falls = 0;
+  for (Index entry = 1; entry < pattern.entries(); ++entry) {
+    falls += columns[entry] <= columns[entry - 1] ? 1 : 0;
   }
-  return true;
+  for (Index row = 0; row < pattern.rows; ++row) {
+    const Index first = pattern.row_offsets[row];
+    const Index end = pattern.row_offsets[row + 1];
+    if (first == end) continue;
+    if (!keeps(part, row, columns[first]) || !keeps(part, row, columns[end - 1])) return false;
+    if (first > 0) falls -= columns[first] <= columns[first - 1] ? 1 : 0;
+  }
+  return falls == 0;
 }
 
 /// Fills in `result`, whose shape is set, from coordinates in any order.

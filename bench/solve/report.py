@@ -90,11 +90,16 @@ def print_times(results: Sequence[Result]) -> None:
 
     def cell(result: Result, title: str) -> str:
         speedup = speedups.get(title, {}).get(result.matrix)
-        return microseconds(result.figures[times[title]]) + (f" ({speedup:.1f}x)" if speedup else "")
+        return microseconds(result.figures[times[title]]) + (
+            f" ({speedup:.1f}x)" if speedup else ""
+        )
 
     print_table(
         ["Matrix", "Entries", "Levels", *times],
-        ([r.matrix, f"{r.entries:,}", f"{r.levels:,}", *(cell(r, t) for t in times)] for r in results),
+        (
+            [r.matrix, f"{r.entries:,}", f"{r.levels:,}", *(cell(r, t) for t in times)]
+            for r in results
+        ),
     )
 
 

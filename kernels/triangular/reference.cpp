@@ -1,6 +1,7 @@
 #include "kernels/triangular/reference.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <limits>
 #include <optional>
@@ -23,7 +24,8 @@ void substitute_column(const Sweep& sweep, LevelRange levels, const Real* values
     if (!every_row && !levels.contains(sweep.level(row))) continue;
     const EntryRange range = sweep.dependencies(row);
     Real sum = b[row];
-    for (Index entry = range.first; entry < range.end; ++entry) {
+    for (Index rank = 0; rank < range.size(); ++rank) {
+      const Index entry = sweep.entry_at(range, rank);
       sum -= values[entry] * x[columns[entry]];
     }
     const Index pivot = sweep.pivot(row);
@@ -60,6 +62,19 @@ double row_error(const Sweep& sweep, Index row, const Real* values, const Real* 
   const Index pivot = sweep.pivot(row);
   add(pivot == Sweep::no_entry ? 1 : values[pivot], x[row]);
   return static_cast<double>(std::abs(residual) / scale);
+}
+
+/// A quick look at some rows, which misses no fault. It may doubt a diagonal that is to be ignored.
+template <class Real>
+bool looks_sound(const Sweep& sweep, Index first, Index end, const Real* values) {
+  const Buffer<Index>& offsets = sweep.pattern().row_offsets;
+  const auto is_doubtful = [](Real value) { return !std::isfinite(value); };
+  auto doubts = std::count_if(values + offsets[first], values + offsets[end], is_doubtful);
+  for (Index row = first; !sweep.unit_diagonal() && row < end; ++row) {
+    const Index pivot = sweep.pivot(row);
+    if (pivot == Sweep::no_entry || values[pivot] == 0) ++doubts;
+  }
+  return doubts == 0;
 }
 
 template <class Real>
@@ -130,13 +145,14 @@ void solve_by_reference(const Sweep& sweep, const ValueArray& values, std::span<
 void check_values(const Sweep& sweep, const ValueArray& values, Team& team) {
   std::visit(
       [&](const auto& reals) {
-        // An earlier row scores higher, so that the first fault is the one named.
-        const double score = greatest(team, sweep.rows(), [&](Index row) {
-          return fault_in(sweep, row, reals.data()) ? sweep.rows() - row : 0;
-        });
-        if (score == 0) return;
-        const auto fault = fault_in(sweep, sweep.rows() - static_cast<Index>(score), reals.data());
-        if (fault) throw Error(*fault);
+        std::atomic<bool> is_sound = true;
+        team.for_pieces(sweep.rows(), std::max(sweep.rows() / 256, 1024),
+                        [&](Index first, Index end) {
+                          if (!looks_sound(sweep, first, end, reals.data())) is_sound = false;
+                        });
+        for (Index row = 0; !is_sound && row < sweep.rows(); ++row) {
+          if (const auto fault = fault_in(sweep, row, reals.data())) throw Error(*fault);
+        }
       },
       values);
 }

@@ -10,20 +10,27 @@ Sweep::Sweep(std::shared_ptr<const Pattern> triangle, bool backward, bool unit_d
       backward_(backward),
       unit_diagonal_(unit_diagonal),
       row_levels_(rows()) {
-  bool full_diagonal = true;
+  const Index* offsets = pattern_->row_offsets.data();
+  const Index* columns = pattern_->column_indices.data();
+  Index* levels = row_levels_.data();
+  Index last_level = -1;
   for (Index step = 0; step < rows(); ++step) {
     const Index row = row_at(step);
-    const EntryRange range = dependencies(row);
-    Index level = 0;
-    for (Index entry = range.first; entry < range.end; ++entry) {
-      level = std::max(level, row_levels_[column(entry)] + 1);
+    levels[row] = -1;  // So that the diagonal needs no test.
+    Index level = -1;
+    for (Index entry = offsets[row]; entry < offsets[row + 1]; ++entry) {
+      level = std::max(level, levels[columns[entry]]);
     }
-    row_levels_[row] = level;
-    if (std::cmp_equal(level, levels_.size())) levels_.emplace_back();
-    const auto entries = static_cast<Index>(pattern_->row(row).size());
-    ++levels_[level].rows;
-    levels_[level].entries += entries;
-    full_diagonal &= entries > range.size();
+    levels[row] = ++level;
+    last_level = std::max(last_level, level);
+  }
+
+  levels_.resize(last_level + 1);
+  bool full_diagonal = true;
+  for (Index row = 0; row < rows(); ++row) {
+    ++levels_[levels[row]].rows;
+    levels_[levels[row]].entries += offsets[row + 1] - offsets[row];
+    full_diagonal = full_diagonal && stores_diagonal(row);
   }
   full_diagonal_ = full_diagonal;
 }
