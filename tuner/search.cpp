@@ -1,13 +1,15 @@
 #include "tuner/search.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace sktune {
 namespace {
 
 /// A step must gain this much, or the climb would wander after noise.
 constexpr double least_gain = 1.015;
-/// A start that is so many times slower than the best is not worth climbing from.
+/// A start that is so many times slower than the best is seldom, or never, worth climbing from.
+constexpr double near_enough = 1.8;
 constexpr double hopeless = 2.5;
 
 class Search {
@@ -26,12 +28,9 @@ class Search {
       }
     }
     // Short steps are cheap and find most of the gain. Long ones cross the dips that stop them.
-    for (const int reach : {1, 3}) {
-      std::ranges::sort(climbers, {}, [](const Climber& climber) { return climber.at.seconds; });
-      for (Climber& climber : climbers) {
-        if (climber.at.seconds < hopeless * best_) climb(climber, reach);
-      }
-    }
+    climb_all(climbers, 1, near_enough, climbers.size());
+    climb_all(climbers, 3, near_enough, 1);
+    if (timer_->effort() == Effort::patient) climb_all(climbers, 3, hopeless, climbers.size());
     std::erase_if(tried_, [](const TimedChoice& timed) { return timed.seconds == never; });
     std::ranges::stable_sort(tried_, {}, &TimedChoice::seconds);
     return std::move(tried_);
@@ -90,6 +89,15 @@ class Search {
         if (!axis.is_searched) continue;
         moved |= walk(climber.at, axis, -1, reach) || walk(climber.at, axis, 1, reach);
       }
+    }
+  }
+
+  /// The fastest `count` go, unless they lag too far behind the best.
+  void climb_all(std::vector<Climber>& climbers, int reach, double greatest_lag,
+                 std::size_t count) {
+    std::ranges::sort(climbers, {}, [](const Climber& climber) { return climber.at.seconds; });
+    for (Climber& climber : climbers | std::views::take(count)) {
+      if (climber.at.seconds < greatest_lag * best_) climb(climber, reach);
     }
   }
 

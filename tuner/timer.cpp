@@ -14,7 +14,7 @@ struct Allowance {
   double budget_seconds;
   double sampling_seconds;  ///< For one measurement, unless its least runs take longer.
 };
-constexpr std::array<Allowance, 3> allowances{{{1, 0.001}, {7, 0.003}, {60, 0.02}}};
+constexpr std::array<Allowance, 3> allowances{{{1, 0.001}, {6, 0.002}, {60, 0.02}}};
 
 /// A sample is a batch of runs that outlasts the clock's own noise.
 constexpr double least_sample_seconds = 5e-6;
@@ -32,6 +32,7 @@ double sample(Trial& trial, Location location, int batch) {
 Timer::Timer(const Operation& operation, Index columns, Effort effort, Pace& pace,
              ProgressCallback progress)
     : pace_(&pace),
+      effort_(effort),
       progress_(std::move(progress)),
       budget_seconds_(allowances.at(static_cast<int>(effort)).budget_seconds),
       sampling_seconds_(allowances.at(static_cast<int>(effort)).sampling_seconds) {

@@ -21,6 +21,7 @@ class Timer {
         ProgressCallback progress);
 
   [[nodiscard]] const Problem& problem() const { return *problem_; }
+  [[nodiscard]] Effort effort() const { return effort_; }
   /// Time spent working, without the rests that the pace imposed.
   [[nodiscard]] double spent_seconds() const { return spent_seconds_; }
   [[nodiscard]] double budget_seconds() const { return budget_seconds_; }
@@ -46,6 +47,7 @@ class Timer {
   bool attempt(Kind kind, const std::function<void()>& work);
 
   Pace* pace_;
+  Effort effort_;
   ProgressCallback progress_;
   std::string phase_ = "search";
   double budget_seconds_;
