@@ -4,14 +4,16 @@ pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 
 add_library(sktune_kernels
+  packing.cpp
   plan.cpp
+  test_vectors.cpp
+  variant_table.cpp
   cpu/team.cpp
   opencl/crossing.cpp
   opencl/device.cpp
   opencl/discovery.cpp
   triangular/estimate.cpp
   triangular/ordering.cpp
-  triangular/packing.cpp
   triangular/reference.cpp
   triangular/solve_operation.cpp
   triangular/solve_problem.cpp

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <memory>
 #include <mutex>
@@ -29,20 +30,31 @@ struct Kernel;
 class KernelArgument {
  public:
   // NOLINTBEGIN(google-explicit-constructor): an argument list reads like a call.
-  KernelArgument(const DeviceBuffer& buffer) : memory_(buffer.memory.get()) {}
-  KernelArgument(std::uint32_t number) : number_(number), is_number_(true) {}
-  KernelArgument(std::int32_t number) : KernelArgument(static_cast<std::uint32_t>(number)) {}
+  KernelArgument(const DeviceBuffer& buffer) { hold(buffer.memory.get()); }
+  KernelArgument(std::uint32_t number) { hold(number); }
+  KernelArgument(std::int32_t number) { hold(number); }
   // NOLINTEND(google-explicit-constructor)
-
-  [[nodiscard]] std::size_t size() const { return is_number_ ? sizeof number_ : sizeof memory_; }
-  [[nodiscard]] const void* data() const {
-    return is_number_ ? static_cast<const void*>(&number_) : static_cast<const void*>(&memory_);
+  /// A `real`.
+  KernelArgument(double number, Precision precision) {
+    with_real(precision, [&]<class Real>(Real) { hold(static_cast<Real>(number)); });
   }
+  /// A struct, which must last until the launch has been queued.
+  explicit KernelArgument(std::span<const std::byte> bytes)
+      : elsewhere_(bytes.data()), size_(bytes.size()) {}
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] const void* data() const { return elsewhere_ != nullptr ? elsewhere_ : &word_; }
 
  private:
-  void* memory_ = nullptr;
-  std::uint32_t number_ = 0;
-  bool is_number_ = false;
+  template <class Value>
+  void hold(Value value) {
+    size_ = sizeof value;
+    std::memcpy(&word_, &value, sizeof value);
+  }
+
+  std::uint64_t word_ = 0;
+  const void* elsewhere_ = nullptr;
+  std::size_t size_ = 0;
 };
 
 /// What kernels have reported since the last wait; see primitives.cl.

@@ -1,15 +1,11 @@
 // What a way of solving some levels of a triangle provides.
 #pragma once
 
-#include <cstddef>
 #include <memory>
-#include <span>
-#include <string_view>
 #include <vector>
 
-#include "kernels/hardware.h"
-#include "kernels/operation.h"
 #include "kernels/triangular/sweep.h"
+#include "kernels/variant_table.h"
 
 namespace sktune::triangular {
 
@@ -25,51 +21,8 @@ struct Context {
   }
 };
 
-/// The vectors of one run, `columns` columns each. A stage uses its own side's, in which x already
-/// holds the earlier levels.
-struct Operands {
-  Index columns = 1;
-  std::span<const std::byte> b;
-  std::span<std::byte> x;
-  DeviceBuffer device_b;
-  DeviceBuffer device_x;
-  Queue* queue = nullptr;
-  bool stage_copies = false;             ///< See `Layout::copies_vectors`.
-  std::vector<double>* trace = nullptr;  ///< See `Trial::trace`.
-};
-
-/// A layout with values. It may refer to its layout, and to the values that it was bound to.
-class Stage {
- public:
-  virtual ~Stage() = default;
-
-  /// A CPU stage returns false if a result overflowed. A GPU stage only queues its work, and
-  /// reports through the queue's alarms.
-  [[nodiscard]] virtual bool run(const Operands& operands) const = 0;
-};
-
-/// Some levels of a pattern, arranged for one variant.
-class Layout {
- public:
-  virtual ~Layout() = default;
-
-  /// Whether its stages can be left to fetch b from the host and return x there, which they do
-  /// while they work. Only a GPU layout of all levels may.
-  [[nodiscard]] virtual bool copies_vectors() const { return false; }
-
-  /// Null if this variant would be inaccurate with these values.
-  [[nodiscard]] virtual std::unique_ptr<Stage> bind(const ValueArray& values) const = 0;
-};
-
-struct Variant {
-  std::string_view name;
-  /// Its parameters and starts for `columns` right-hand sides. Every setting of a plan must be
-  /// among the parameters' values, which therefore don't depend on `columns`.
-  SearchSpace (*space)(const Context& context, Index columns);
-  /// Throws BAD_PLAN to decline.
-  std::unique_ptr<Layout> (*lay_out)(const Context& context, LevelRange levels,
-                                     const Settings& settings);
-};
+using sktune::Operands;
+using Variant = VariantOf<Context>;
 
 /// The variants that can run in this context, the serial reference first.
 std::vector<const Variant*> variants_for(const Context& context);

@@ -1,10 +1,12 @@
-#include "kernels/triangular/packing.h"
+#include "kernels/packing.h"
 
 #include <algorithm>
 #include <atomic>
 #include <cmath>
 
-namespace sktune::triangular {
+#include "matrix/pattern.h"
+
+namespace sktune {
 
 std::optional<ValueArray> pack(std::span<const Source> sources, const ValueArray& values,
                                Team& team) {
@@ -33,4 +35,4 @@ std::optional<ValueArray> pack(std::span<const Source> sources, const ValueArray
       values);
 }
 
-}  // namespace sktune::triangular
+}  // namespace sktune
