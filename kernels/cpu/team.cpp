@@ -3,6 +3,7 @@
 #include <cpuid.h>
 #include <fmt/format.h>
 #include <omp.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <array>
@@ -28,28 +29,47 @@ int checked_size(int size) {
   return size > 0 ? size : std::min(omp_get_num_procs(), Team::max_size);
 }
 
+/// Those that this thread may use.
+std::vector<int> usable_cpus() {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  std::vector<int> cpus;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &allowed)) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+void stay_on(int cpu) {
+  cpu_set_t only{};
+  CPU_SET(cpu, &only);
+  sched_setaffinity(0, sizeof only, &only);
+}
+
 }  // namespace
 
-Team::Team(int size) : size_(checked_size(size)), mailboxes_(size_) {
+Team::Team(int size) : size_(checked_size(size)), cpus_(usable_cpus()), mailboxes_(size_) {
   if (size_ == 1) return;
+  if (std::ssize(cpus_) != size_) cpus_.clear();
   std::promise<int> promise;
   std::future<int> granted = promise.get_future();
-  host_ = std::thread([this, workers = size_ - 1, started = std::move(promise)]() mutable {
-#pragma omp parallel num_threads(workers)
+  host_ = std::thread([this, wanted = size_, started = std::move(promise)]() mutable {
+#pragma omp parallel num_threads(wanted)
     {
       if (omp_get_thread_num() == 0) started.set_value(omp_get_num_threads());
-      serve(omp_get_thread_num() + 1);
+      serve(omp_get_thread_num());
     }
   });
-  size_ = granted.get() + 1;  // OMP_THREAD_LIMIT may grant fewer.
+  size_ = granted.get();  // OMP_THREAD_LIMIT may grant fewer.
 }
 
 Team::~Team() {
-  order(size_, nullptr);
+  order(size_, -1, nullptr);
   if (host_.joinable()) host_.join();
 }
 
 void Team::serve(int member) {
+  if (!cpus_.empty()) stay_on(cpus_[member]);
   Mailbox& mailbox = mailboxes_[member];
   for (std::uint32_t seen = 0;;) {
     const auto bedtime = std::chrono::steady_clock::now() + stay_awake;
@@ -67,23 +87,27 @@ void Team::serve(int member) {
   }
 }
 
-void Team::order(int members, const std::function<void(int)>* job) {
-  for (int member = 1; member < members; ++member) {
+void Team::order(int members, int stand_in, const std::function<void(int)>* job) {
+  for (int member = 0; member < members; ++member) {
+    if (member == stand_in) continue;
     Mailbox& mailbox = mailboxes_[member];
     mailbox.job = job;
     mailbox.ordered.store(++job_number_, std::memory_order_release);
   }
   // A member that is falling asleep either sees its order or is seen here.
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  for (int member = 1; member < members; ++member) {
-    if (mailboxes_[member].asleep.load()) mailboxes_[member].ordered.notify_one();
+  for (int member = 0; member < members; ++member) {
+    Mailbox& mailbox = mailboxes_[member];
+    if (member != stand_in && mailbox.asleep.load()) mailbox.ordered.notify_one();
   }
 }
 
 void Team::run_in_turn(int members, const std::function<void(int)>& job) {
-  order(members, &job);
-  job(0);
-  for (int member = 1; member < members; ++member) {
+  const auto here = static_cast<int>(std::ranges::find(cpus_, sched_getcpu()) - cpus_.begin());
+  const int stand_in = here < members ? here : 0;
+  order(members, stand_in, &job);
+  job(stand_in);
+  for (int member = 0; member < members; ++member) {
     const Mailbox& mailbox = mailboxes_[member];
     const std::uint32_t ordered = mailbox.ordered.load(std::memory_order_relaxed);
     spin_until([&] { return mailbox.finished.load(std::memory_order_acquire) == ordered; });

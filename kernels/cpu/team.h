@@ -1,8 +1,12 @@
 // The process's one OpenMP team.
 //
 // A single parallel region stays open for the team's life, and its threads take orders from
-// mailboxes. The caller joins in as member 0. So any thread can start parallel work in well under
-// a microsecond, a job can use only some members, and an idle team sleeps.
+// mailboxes. The caller joins in, in place of one of them. So any thread can start parallel work in
+// about a microsecond, a job can use only some members, and an idle team sleeps.
+//
+// A team as large as the machine keeps each member on a CPU of its own, and the caller stands in
+// for the member whose CPU it is on. Otherwise two that wake together may share a CPU for many
+// milliseconds, and a member's data would not stay in one cache.
 #pragma once
 
 #include <immintrin.h>
@@ -64,10 +68,11 @@ class Team {
   };
 
   void serve(int member);
-  void order(int members, const std::function<void(int)>* job);
+  void order(int members, int stand_in, const std::function<void(int)>* job);
   void run_in_turn(int members, const std::function<void(int)>& job);
 
   int size_;
+  std::vector<int> cpus_;  ///< Of each member, or empty if they roam.
   std::uint32_t job_number_ = 0;
   std::mutex turn_;
   std::vector<Mailbox> mailboxes_;

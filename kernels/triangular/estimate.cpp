@@ -7,10 +7,12 @@
 namespace sktune::triangular {
 namespace {
 
-constexpr double cpu_entry_seconds = 0.7e-9;
+/// For an entry, while the matrix is in cache, and twice that otherwise. A row counts as two more.
+constexpr double cpu_entry_seconds = 0.45e-9;
+constexpr double cached_entries = 1e6;
 constexpr double team_start_seconds = 6e-6;
 constexpr double team_level_seconds = 0.3e-6;
-constexpr double team_efficiency = 0.45;
+constexpr double team_efficiency = 0.4;
 
 constexpr double gpu_start_seconds = 20e-6;
 constexpr double gpu_level_seconds = 0.17e-6;
@@ -25,6 +27,8 @@ Choice estimate_choice(const Context& context, Index columns) {
   const double threads = context.hardware->team.size();
   const double vector_bytes =
       static_cast<double>(bytes_of(context.precision)) * context.sweep->rows() * columns;
+  const double cpu_work = work + (2.0 * context.sweep->rows() * columns);
+  const double cpu_seconds = cpu_work * cpu_entry_seconds * (cpu_work > cached_entries ? 2 : 1);
   const Device* gpu = context.hardware->gpu.get();
 
   Choice best;
@@ -38,9 +42,9 @@ Choice estimate_choice(const Context& context, Index columns) {
     best = {std::string(name), starts.front()};
     best_seconds = seconds;
   };
-  consider("cpu.single", work * cpu_entry_seconds / std::min<double>(threads, columns));
+  consider("cpu.single", cpu_seconds / std::min<double>(threads, columns));
   consider("cpu.team", team_start_seconds + (levels * team_level_seconds) +
-                           (work * cpu_entry_seconds / (1 + (team_efficiency * (threads - 1)))));
+                           (cpu_seconds / (1 + (team_efficiency * (threads - 1)))));
   if (gpu != nullptr && gpu->has_warps()) {
     consider("gpu.tiles", gpu_start_seconds + (levels * gpu_level_seconds) +
                               (work * gpu_entry_seconds) + (2 * vector_bytes * copy_byte_seconds));

@@ -20,17 +20,17 @@ namespace {
 
 namespace simd = hwy::HWY_NAMESPACE;
 
-template <class Real, int Mode>
+template <class Real, bool Prefetches>
 struct Cursor {
+  /// Asks for the `Count` items that lie some way ahead of these. A core's own prefetcher doesn't
+  /// keep up once the program is too large for the core's cache.
   template <std::size_t Count, class Item>
   HWY_INLINE static void prefetch(const Item* items) {
-    if constexpr (Mode != 0) {
-      constexpr std::size_t ahead = (Mode == 1 ? 192 : Mode == 2 ? 512 : 1024) * sizeof(Item);
+    constexpr std::size_t ahead = 256;
+    constexpr std::size_t line_items = 64 / sizeof(Item);
 #pragma GCC unroll 4
-      for (std::size_t byte = 0; byte < Count * sizeof(Item); byte += 64) {
-        __builtin_prefetch(reinterpret_cast<const char*>(items) + ahead + byte, 0,
-                           Mode == 3 ? 2 : 3);
-      }
+    for (std::size_t item = 0; Prefetches && item < Count; item += line_items) {
+      __builtin_prefetch(items + ahead + item);
     }
   }
 
@@ -59,8 +59,8 @@ HWY_INLINE Real solve_short_row(Real sum, const Real* values, const Unknown& unk
   return sum * values[Length];
 }
 
-template <Word Length, class Real, int Mode>
-HWY_INLINE void short_rows(Cursor<Real, Mode>& at, Word count) {
+template <Word Length, class Real, bool Prefetches>
+HWY_INLINE void short_rows(Cursor<Real, Prefetches>& at, Word count) {
   do {
     const std::size_t row = at.words[0];
     at.x[row] = solve_short_row<Length>(at.b[row], at.values,
@@ -72,8 +72,8 @@ HWY_INLINE void short_rows(Cursor<Real, Mode>& at, Word count) {
   } while (--count != 0);
 }
 
-template <Word Length, class Real, int Mode>
-HWY_INLINE void shifted_rows(Cursor<Real, Mode>& at, Word count) {
+template <Word Length, class Real, bool Prefetches>
+HWY_INLINE void shifted_rows(Cursor<Real, Prefetches>& at, Word count) {
   std::array<std::ptrdiff_t, Length> shifts{};
   for (std::ptrdiff_t& shift : shifts) shift = static_cast<Index>(*at.words++);
   do {
@@ -87,8 +87,8 @@ HWY_INLINE void shifted_rows(Cursor<Real, Mode>& at, Word count) {
 }
 
 /// The sum over `count` runs. Lanes past a run's end must not touch x, which may end there.
-template <class Real, int Mode>
-HWY_INLINE Real sum_runs(Cursor<Real, Mode>& at, Word count) {
+template <class Real, bool Prefetches>
+HWY_INLINE Real sum_runs(Cursor<Real, Prefetches>& at, Word count) {
   const simd::ScalableTag<Real> tag;
   auto sums = simd::Zero(tag);
   auto other_sums = simd::Zero(tag);
@@ -110,8 +110,8 @@ HWY_INLINE Real sum_runs(Cursor<Real, Mode>& at, Word count) {
   return simd::GetLane(simd::SumOfLanes(tag, simd::Add(sums, other_sums)));
 }
 
-template <class Real, int Mode>
-HWY_INLINE void long_rows(Cursor<Real, Mode>& at, Word count) {
+template <class Real, bool Prefetches>
+HWY_INLINE void long_rows(Cursor<Real, Prefetches>& at, Word count) {
   static_assert(scatter_step == 4);
   do {
     const Word head = at.words[0];
@@ -146,10 +146,10 @@ HWY_NOINLINE void wait_for(const Word* milestones, Word count, const Frame& fram
   }
 }
 
-template <int Mode, class Real>
+template <bool Prefetches, class Real>
 void interpret(const Word* words, const Real* values, const Frame& frame) {
-  Cursor<Real, Mode> at{words, values, static_cast<const Real*>(frame.b),
-                        static_cast<Real*>(frame.x)};
+  Cursor<Real, Prefetches> at{words, values, static_cast<const Real*>(frame.b),
+                              static_cast<Real*>(frame.x)};
   for (;;) {
     const Word instruction = *at.words++;
     const Word count = instruction >> opcode_bits;
@@ -192,17 +192,13 @@ void interpret(const Word* words, const Real* values, const Frame& frame) {
 
 }  // namespace
 
-void execute_here(const Word* words, const ValueArray& values, std::size_t first_value,
-                  int prefetch, const Frame& frame) {
+void execute_here(const Word* words, const ValueArray& values, const Frame& frame) {
   if (const auto* floats = std::get_if<Buffer<float>>(&values)) {
-    interpret<1>(words, floats->data() + first_value, frame);
+    const auto run = frame.prefetches ? interpret<true, float> : interpret<false, float>;
+    run(words, floats->data() + frame.first_value, frame);
   } else {
-    (prefetch == 0   ? interpret<0, double>
-     : prefetch == 1 ? interpret<1, double>
-     : prefetch == 2 ? interpret<2, double>
-                     : interpret<3, double>)(words,
-                                             std::get<Buffer<double>>(values).data() + first_value,
-                                             frame);
+    const auto run = frame.prefetches ? interpret<true, double> : interpret<false, double>;
+    run(words, std::get<Buffer<double>>(values).data() + frame.first_value, frame);
   }
 }
 
@@ -222,9 +218,8 @@ namespace sktune::triangular {
 HWY_EXPORT(execute_here);
 HWY_EXPORT(run_lengths_here);
 
-void execute(const Word* words, const ValueArray& values, std::size_t first_value, int prefetch,
-             const Frame& frame) {
-  HWY_DYNAMIC_DISPATCH(execute_here)(words, values, first_value, prefetch, frame);
+void execute(const Word* words, const ValueArray& values, const Frame& frame) {
+  HWY_DYNAMIC_DISPATCH(execute_here)(words, values, frame);
 }
 
 RunLengths run_lengths(Precision precision) {

@@ -58,14 +58,15 @@ struct Frame {
   void* x = nullptr;
   std::uint64_t column = 0;
   int thread = 0;
+  std::size_t first_value = 0;
+  bool prefetches = false;
   ThreadProgress* progress = nullptr;  ///< Every thread's.
   std::uint64_t* seen = nullptr;       ///< This thread's latest look at each of them.
   std::uint64_t* stamps = nullptr;
 };
 
 /// Runs a program with the best SIMD instructions of this processor.
-void execute(const Word* words, const ValueArray& values, std::size_t first_value, int prefetch,
-             const Frame& frame);
+void execute(const Word* words, const ValueArray& values, const Frame& frame);
 
 /// The runs that `execute` takes. Without masked loads they are whole vectors.
 struct RunLengths {

@@ -17,11 +17,11 @@ class TiledLayout : public Layout {
  public:
   /// `column_threads` is 1 unless `tiling.threads` is.
   TiledLayout(const Context& context, LevelRange levels, const Tiling& tiling, int column_threads,
-              int prefetch)
+              bool prefetches)
       : context_(context),
         threads_(tiling.threads),
         column_threads_(column_threads),
-        prefetch_(prefetch),
+        prefetches_(prefetches),
         compiled_(compile(context, levels, tiling)) {}
 
   [[nodiscard]] std::unique_ptr<Stage> bind(const ValueArray& values) const override;
@@ -61,20 +61,22 @@ class TiledLayout : public Layout {
     std::fill_n(seen.begin(), threads_, 0);
     frame.seen = seen.data();
     const Compiled::Start start = compiled_.starts[frame.thread];
+    frame.first_value = start.value;
+    frame.prefetches = prefetches_;
     const std::size_t column_bytes = operands.b.size() / operands.columns;
     for (Index column = member / threads_; column < operands.columns;
          column += members / threads_) {
       frame.column = column;
       frame.b = &operands.b[column * column_bytes];
       frame.x = &operands.x[column * column_bytes];
-      execute(&compiled_.programs.words[start.word], packed, start.value, prefetch_, frame);
+      execute(&compiled_.programs.words[start.word], packed, frame);
     }
   }
 
   Context context_;
   int threads_;
   int column_threads_;
-  int prefetch_;
+  bool prefetches_;
   Compiled compiled_;
 };
 
@@ -116,16 +118,21 @@ std::vector<int> thread_counts(const Context& context, int least) {
   return counts;
 }
 
+/// It pays where a thread's share of the matrix is too large for its cache.
+int likely_prefetch(const Context& context, int threads) {
+  return context.sweep->pattern().entries() / threads > (1 << 17) ? 1 : 0;
+}
+
 SearchSpace single_space(const Context& context, Index columns) {
   SearchSpace space{"cpu.single",
-                    {{"prefetch", {0, 1, 2, 3}},
+                    {{"prefetch", {0, 1}},
                      {"band", {1, all_levels_band}, false},
                      {"tile_work", tile_works(4)},
                      {"column_threads", thread_counts(context, 1), columns > 1}},
                     {}};
   space.starts.push_back({{"band", all_levels_band},
                           {"tile_work", 1 << 15},
-                          {"prefetch", 1},
+                          {"prefetch", likely_prefetch(context, 1)},
                           {"column_threads", columns > 1 ? context.hardware->team.size() : 1}});
   return space;
 }
@@ -134,13 +141,13 @@ std::unique_ptr<Layout> lay_out_single(const Context& context, LevelRange levels
                                        const Settings& settings) {
   const Tiling tiling{.ordering = {settings.at("band")}, .tile_work = settings.at("tile_work")};
   return std::make_unique<TiledLayout>(context, levels, tiling, settings.at("column_threads"),
-                                       settings.at("prefetch"));
+                                       settings.at("prefetch") != 0);
 }
 
 SearchSpace team_space(const Context& context, Index /*columns*/) {
   const std::vector<int> counts = thread_counts(context, 2);
   SearchSpace space{"cpu.team",
-                    {{"prefetch", {0, 1, 2, 3}},
+                    {{"prefetch", {0, 1}},
                      {"tile_work", tile_works(2)},
                      {"threads", counts},
                      {"milestone_work", {32, 128, 512, 2048}},
@@ -160,15 +167,14 @@ SearchSpace team_space(const Context& context, Index /*columns*/) {
                             {"tile_work", tile_work},
                             {"milestone_work", 128},
                             {"cones", cones},
-                            {"prefetch", 1}});
+                            {"prefetch", likely_prefetch(context, threads)}});
   };
   const int row_entries = entries / std::max(context.sweep->rows(), 1);
-  add(all_levels_band, entries / threads / 4);  // A pipeline of strips, as for a mesh.
-  add(1, std::max(512, 16 * row_entries));      // Level by level.
-  add(all_levels_band, entries / threads * 2);  // One strip for each thread.
-  add(16, std::max(2048, 32 * row_entries));    // Chains of rows, as in a complete factor.
-  add(256, 16384);
-  add(64, 8192, 1);
+  add(all_levels_band, entries / threads / 4);    // A pipeline of strips, as for a mesh.
+  add(1, std::max(512, 16 * row_entries));        // Level by level.
+  add(all_levels_band, entries / threads * 2);    // One strip for each thread.
+  add(256, std::min(entries / threads, 16384));   // Chains of rows, as in a complete factor.
+  add(64, std::min(entries / threads, 8192), 1);  // Cones, for a matrix numbered front by front.
   return space;
 }
 
@@ -178,7 +184,7 @@ std::unique_ptr<Layout> lay_out_team(const Context& context, LevelRange levels,
                       {settings.at("band"), settings.at("cones") != 0},
                       settings.at("tile_work"),
                       settings.at("milestone_work")};
-  return std::make_unique<TiledLayout>(context, levels, tiling, 1, settings.at("prefetch"));
+  return std::make_unique<TiledLayout>(context, levels, tiling, 1, settings.at("prefetch") != 0);
 }
 
 }  // namespace

@@ -161,23 +161,26 @@ std::unique_ptr<Layout> lay_out_flow(const Context& context, LevelRange levels,
   return std::make_unique<TiledLayout>(context, levels, slicing, launch);
 }
 
-SearchSpace tiles_space(const Context& /*context*/, Index columns) {
-  const auto start = [&](int band, int cones) -> Settings {
-    return {{"width", columns > 1 ? 2 : 1},
-            {"copy_pieces", 1},
+SearchSpace tiles_space(const Context& context, Index columns) {
+  const Sweep& sweep = *context.sweep;
+  const bool is_wide = sweep.rows() / 4096 > sweep.all_levels().end;
+  const bool is_large = std::int64_t{columns} * sweep.rows() > (1 << 18);
+  const auto start = [&](int band, int warps) -> Settings {
+    return {{"width", columns > 1 ? 4 : 1},
+            {"copy_pieces", is_large ? 3 : 1},
             {"band", band},
-            {"cones", cones},
+            {"cones", 1},
             {"lane_entries", 4},
-            {"warps", 32}};
+            {"warps", warps}};
   };
   return {"gpu.tiles",
           {widths(columns),
            copy_pieces(),
-           {"warps", {8, 16, 32}},
-           {"band", {1, 4, 8, 16}},
            {"lane_entries", {2, 4, 8}},
-           {"cones", {0, 1}}},
-          {start(16, 0), start(16, 1), start(1, 0)}};
+           {"cones", {0, 1}},
+           {"band", {1, 4, 8, 16}},
+           {"warps", {8, 16, 32}}},
+          {start(is_wide ? 4 : 16, 32), start(1, is_wide ? 8 : 32)}};
 }
 
 std::unique_ptr<Layout> lay_out_tiles(const Context& context, LevelRange levels,
