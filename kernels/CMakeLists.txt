@@ -6,12 +6,26 @@ include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 add_library(sktune_kernels
   packing.cpp
   plan.cpp
+  resident.cpp
   test_vectors.cpp
   variant_table.cpp
   cpu/team.cpp
   opencl/crossing.cpp
   opencl/device.cpp
   opencl/discovery.cpp
+  product/ellpack.cpp
+  product/multiplier.cpp
+  product/product_operation.cpp
+  product/product_problem.cpp
+  product/reference.cpp
+  product/slices.cpp
+  product/tiles.cpp
+  product/variant.cpp
+  product/cpu/csr_variants.cpp
+  product/cpu/ellpack_variant.cpp
+  product/cpu/sell_variant.cpp
+  product/cpu/team_layout.cpp
+  product/gpu/variants.cpp
   triangular/estimate.cpp
   triangular/ordering.cpp
   triangular/reference.cpp
@@ -31,13 +45,16 @@ add_library(sktune_kernels
   triangular/gpu/overlap.cpp
   triangular/gpu/placement.cpp
   triangular/gpu/slices.cpp
-  triangular/gpu/tiled_variants.cpp)
+  triangular/gpu/tiled_variants.cpp
+  vectors/device_space.cpp
+  vectors/host_space.cpp)
 sktune_embed(sktune_kernels opencl/primitives.cl triangular/gpu/levels.cl triangular/gpu/tiles.cl)
+sktune_embed(sktune_kernels product/gpu/product.cl vectors/passes.cl)
 target_link_libraries(sktune_kernels
   PUBLIC sktune_matrix Threads::Threads
   PRIVATE OpenCL::OpenCL OpenMP::OpenMP_CXX PkgConfig::Highway spdlog::spdlog)
 
 # The compiler's own vectors would be assembled lane by lane from scattered loads, which is slower.
-set_source_files_properties(triangular/cpu/interpreter.cpp PROPERTIES
+set_source_files_properties(product/cpu/sell_variant.cpp triangular/cpu/interpreter.cpp PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=fast;-fno-tree-vectorize"
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")

@@ -1,0 +1,171 @@
+// cpu.sell: the slices of slices.h, a row to each SIMD lane. Highway compiles the kernel once for
+// each instruction set.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "kernels/product/cpu/team_layout.h"
+#include "kernels/product/slices.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/product/cpu/sell_variant.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace sktune::product::HWY_NAMESPACE {
+namespace {
+
+namespace simd = hwy::HWY_NAMESPACE;
+
+/// The x of one register's lanes. `words` are their offsets.
+template <Form form, class Tag, class Real>
+HWY_INLINE auto fetch(Tag tag, const Real* x, const std::uint16_t* words, std::size_t lane) {
+  const simd::Rebind<std::int32_t, Tag> index_tag;
+  if constexpr (form == Form::diagonal) {
+    return simd::LoadU(tag, x + lane);
+  } else {
+    const auto offsets =
+        form == Form::narrow
+            ? simd::PromoteTo(index_tag, simd::LoadU(simd::Rebind<std::uint16_t, Tag>(), words))
+            : simd::LoadU(index_tag, reinterpret_cast<const std::int32_t*>(words));
+    if constexpr (sizeof(Real) == sizeof(float)) {
+      return simd::GatherIndex(tag, x, offsets);
+    } else {
+      return simd::GatherIndex(tag, x, simd::PromoteTo(simd::RebindToSigned<Tag>(), offsets));
+    }
+  }
+}
+
+template <Form form, class Real>
+HWY_INLINE void sum_slice(const Sliced& sliced, const Slice& slice, const Job<Real>& job,
+                          std::size_t prefetch_steps, Real* results) {
+  constexpr simd::ScalableTag<Real> tag;
+  constexpr std::size_t width = simd::MaxLanes(tag);
+  constexpr auto offset_words = static_cast<std::size_t>(form);
+  const Real* values = job.values + (std::size_t{slice.first_step} * slice_lanes);
+  const std::uint16_t* words =
+      sliced.offsets.data() + (std::size_t{slice.first_offset} * slice_lanes);
+
+  simd::Vec<decltype(tag)> sums[slice_lanes / width];
+#pragma GCC unroll 8
+  for (auto& sum : sums) sum = simd::Zero(tag);
+  for (const Step step : std::span(sliced.steps).subspan(slice.first_step, slice.steps)) {
+    if (prefetch_steps != 0) {
+#pragma GCC unroll 4
+      for (std::size_t lane = 0; lane < slice_lanes; lane += 64 / sizeof(Real)) {
+        __builtin_prefetch(values + (prefetch_steps * slice_lanes) + lane);
+      }
+      if (offset_words != 0) __builtin_prefetch(words + (prefetch_steps * slice_lanes));
+    }
+#pragma GCC unroll 8
+    for (std::size_t lane = 0; lane < slice_lanes; lane += width) {
+      const auto bits =
+          std::bit_cast<std::array<std::uint8_t, 8>>(std::uint64_t{step.mask} >> lane);
+      const auto x = fetch<form>(tag, job.x + step.base, words + (lane * offset_words), lane);
+      sums[lane / width] = simd::MulAdd(
+          simd::Load(tag, values + lane),
+          simd::IfThenElseZero(simd::LoadMaskBits(tag, bits.data()), x), sums[lane / width]);
+    }
+    values += slice_lanes;
+    words += slice_lanes * offset_words;
+  }
+#pragma GCC unroll 8
+  for (std::size_t lane = 0; lane < slice_lanes; lane += width) {
+    simd::StoreU(sums[lane / width], tag, results + lane);
+  }
+}
+
+template <class Real>
+void multiply_typed(const Sliced& sliced, Index rows, Index first, Index end, int prefetch,
+                    const Job<Real> job) {
+  const bool is_plain = sliced.rows.empty() && job.alpha == 1 && job.beta == 0;
+  for (Index index = first; index < end; ++index) {
+    const Slice& slice = sliced.slices[index];
+    const Index position = index * slice_lanes;
+    const Index lanes = std::min(slice_lanes, rows - position);
+    std::array<Real, slice_lanes> sums;
+    Real* results = is_plain && lanes == slice_lanes ? job.y + position : sums.data();
+    switch (static_cast<Form>(slice.form)) {
+      case Form::diagonal:
+        sum_slice<Form::diagonal>(sliced, slice, job, prefetch, results);
+        break;
+      case Form::narrow:
+        sum_slice<Form::narrow>(sliced, slice, job, prefetch, results);
+        break;
+      case Form::wide:
+        sum_slice<Form::wide>(sliced, slice, job, prefetch, results);
+    }
+    for (Index lane = 0; results == sums.data() && lane < lanes; ++lane) {
+      job.store(sliced.rows.empty() ? position + lane : sliced.rows[position + lane], sums[lane]);
+    }
+  }
+}
+
+}  // namespace
+
+void multiply_slices(const Sliced& sliced, Index rows, Index first, Index end, int prefetch,
+                     const AnyJob& job) {
+  if (const auto* single = std::get_if<Job<float>>(&job)) {
+    multiply_typed(sliced, rows, first, end, prefetch, *single);
+  } else {
+    multiply_typed(sliced, rows, first, end, prefetch, std::get<Job<double>>(job));
+  }
+}
+
+}  // namespace sktune::product::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace sktune::product {
+
+HWY_EXPORT(multiply_slices);
+
+namespace {
+
+class SellLayout : public TeamLayout {
+ public:
+  SellLayout(const Context& context, const Settings& settings)
+      : TeamLayout(context, settings),
+        sliced_(make_slices(context, settings.at("window"))),
+        prefetch_(settings.at("prefetch")) {
+    keep_sources(std::move(sliced_.sources));
+    std::int64_t work = 0;
+    for (Index end = 1; end <= std::ssize(sliced_.slices); ++end) {
+      work += std::int64_t{slice_lanes} * (sliced_.slices[end - 1].steps + 1);
+      if (work < piece_entries && end < std::ssize(sliced_.slices)) continue;
+      add_piece(std::exchange(work, 0));
+      first_slices_.push_back(end);
+    }
+  }
+
+ private:
+  void multiply(Index piece, const AnyJob& job) const override {
+    HWY_DYNAMIC_DISPATCH(multiply_slices)
+    (sliced_, pattern().rows, first_slices_[piece], first_slices_[piece + 1], prefetch_, job);
+  }
+
+  Sliced sliced_;
+  int prefetch_;
+  std::vector<Index> first_slices_{0};
+};
+
+SearchSpace space(const Context& context, Index columns) {
+  return with_threads({"cpu.sell",
+                       {{"prefetch", {0, 8, 24}}, sorting_windows()},
+                       {{{"prefetch", 8}, {"window", context.sorting_window}}}},
+                      context, columns);
+}
+
+std::unique_ptr<Layout> arrange(const Context& context, LevelRange /*levels*/,
+                                const Settings& settings) {
+  return std::make_unique<SellLayout>(context, settings);
+}
+
+}  // namespace
+
+extern const Variant cpu_sell{"cpu.sell", space, arrange};
+
+}  // namespace sktune::product
+#endif

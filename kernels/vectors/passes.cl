@@ -1,0 +1,101 @@
+// The fused pass of space.h. One kernel serves every formula: a null vector is a term or a sum that
+// isn't there. Those tests come out the same for all work-items, and memory sets the pace anyway.
+//
+// Each work-group leaves its share of a sum in `partials`, and a second launch adds those up in a
+// fixed order. So equal input gives equal bits, and no scalar has to visit the host.
+
+#define THRESHOLD 1
+#define STOPPED 2
+#define DOT 0
+#define WATCHED_NORM 2
+
+// A term's factor is two ratios. Each is a word with the numbers of two scalars.
+typedef struct {
+  uint ratios[6][2];
+  uint negated;  // A bit for each term.
+} Factors;
+
+INLINE real value_of(global const real* scalars, uint ratio) {
+  const real above = scalars[ratio & 0xffff];
+  return above == 0 ? 0 : above / scalars[ratio >> 16];
+}
+
+// Leaves the work-group's totals of both sums in the first item's.
+INLINE void add_up(real* sums, local real* shares) {
+  const uint item = get_local_id(0);
+  shares[item] = sums[0];
+  shares[GROUP_ITEMS + item] = sums[1];
+  for (uint distance = GROUP_ITEMS / 2; distance > 0; distance /= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item < distance) {
+      shares[item] = sums[0] += shares[item + distance];
+      shares[GROUP_ITEMS + item] = sums[1] += shares[GROUP_ITEMS + item + distance];
+    }
+  }
+}
+
+#define ELEMENT(vector) ((vector) != 0 ? (vector)[row] : 0)
+// A sum takes what the pass has just computed from its register, and not back from memory.
+#define UNLESS_TARGET(vector) ((vector) != target0 && (vector) != target1 ? ELEMENT(vector) : 0)
+#define LATEST(vector, old) ((vector) == target0 ? value0 : (vector) == target1 ? value1 : (old))
+
+kernel void run_pass(global Alarms* alarms, uint rows, global real* scalars, Factors formula,
+                     global real* target0, global const real* u0, global const real* v0,
+                     global const real* w0, global real* target1, global const real* u1,
+                     global const real* v1, global const real* w1, global const real* left0,
+                     global const real* right0, global const real* left1, global const real* right1,
+                     global real* partials) {
+  local real shares[2 * GROUP_ITEMS];
+  real factors[6];
+  bool is_sound = true;
+#pragma unroll
+  for (uint term = 0; term < 6; ++term) {
+    const real size =
+        value_of(scalars, formula.ratios[term][0]) * value_of(scalars, formula.ratios[term][1]);
+    factors[term] = formula.negated >> term & 1 ? -size : size;
+    is_sound &= isfinite(size);
+  }
+  if (!is_sound && get_global_id(0) == 0) scalars[STOPPED] = 1;
+  const uint end = is_sound && scalars[STOPPED] == 0 ? rows : 0;
+
+  real sums[2] = {0, 0};
+  for (uint row = get_global_id(0); row < end; row += get_global_size(0)) {
+    const real terms[6] = {ELEMENT(u0), ELEMENT(v0), ELEMENT(w0),
+                           ELEMENT(u1), ELEMENT(v1), ELEMENT(w1)};
+    const real old[4] = {UNLESS_TARGET(left0), UNLESS_TARGET(right0), UNLESS_TARGET(left1),
+                         UNLESS_TARGET(right1)};
+    const real value0 = factors[0] * terms[0] + factors[1] * terms[1] + factors[2] * terms[2];
+    const real value1 = factors[3] * terms[3] + factors[4] * terms[4] + factors[5] * terms[5];
+    if (target0 != 0) target0[row] = value0;
+    if (target1 != 0) target1[row] = value1;
+    sums[0] += LATEST(left0, old[0]) * LATEST(right0, old[1]);
+    sums[1] += LATEST(left1, old[2]) * LATEST(right1, old[3]);
+  }
+
+  add_up(sums, shares);
+  if (get_local_id(0) == 0) {
+    partials[2 * get_group_id(0)] = sums[0];
+    partials[2 * get_group_id(0) + 1] = sums[1];
+  }
+}
+
+// One work-group. A sum is a word with the number of its scalar and, above that, its reduction.
+kernel void finish_sums(global Alarms* alarms, global real* scalars, global const real* partials,
+                        uint groups, uint count, uint sum0, uint sum1) {
+  local real shares[2 * GROUP_ITEMS];
+  real sums[2] = {0, 0};
+  for (uint group = get_local_id(0); group < groups; group += GROUP_ITEMS) {
+    sums[0] += partials[2 * group];
+    sums[1] += partials[2 * group + 1];
+  }
+  add_up(sums, shares);
+  if (get_local_id(0) != 0 || scalars[STOPPED] != 0) return;
+  for (uint rank = 0; rank < count; ++rank) {
+    const uint sum = rank == 0 ? sum0 : sum1;
+    const real total = rank == 0 ? sums[0] : sums[1];
+    const real result = sum >> 16 == DOT ? total : sqrt(total);
+    scalars[sum & 0xffff] = result;
+    const bool goes_on = result > scalars[THRESHOLD] && isfinite(result);
+    if (sum >> 16 == WATCHED_NORM && !goes_on) scalars[STOPPED] = 1;
+  }
+}
