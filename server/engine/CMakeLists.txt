@@ -1,7 +1,19 @@
 find_package(OpenSSL REQUIRED)
 
 add_library(sktune_engine
-  background.cpp engine.cpp pacer.cpp plan_slot.cpp triangle.cpp triangle_handle.cpp)
+  background.cpp
+  chain_handle.cpp
+  engine.cpp
+  general_handle.cpp
+  general_pattern.cpp
+  iterate.cpp
+  operator.cpp
+  pacer.cpp
+  plan_slot.cpp
+  preconditioner_handle.cpp
+  shared_pattern.cpp
+  triangle.cpp
+  triangle_handle.cpp)
 target_link_libraries(sktune_engine
-  PUBLIC sktune_db sktune_tuner
+  PUBLIC sktune_db sktune_solvers sktune_tuner
   PRIVATE OpenSSL::Crypto spdlog::spdlog)

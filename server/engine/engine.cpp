@@ -7,6 +7,8 @@
 #include <map>
 #include <mutex>
 
+#include "server/engine/general_handle.h"
+#include "server/engine/preconditioner_handle.h"
 #include "server/engine/triangle_handle.h"
 #include "sktune/error.h"
 
@@ -27,7 +29,6 @@ struct Engine::State {
   explicit State(const EngineOptions& options) : services(options) {}
 
   Services services;
-  TriangleCache triangles{services};
   std::mutex mutex;
   std::map<std::string, std::shared_ptr<Handle>, std::less<>> handles;
 };
@@ -36,9 +37,10 @@ Engine::Engine(const EngineOptions& options) : state_(std::make_unique<State>(op
 
 Engine::~Engine() = default;
 
-std::string Engine::add_triangle(MatrixInput matrix, const TriangleOptions& options) {
-  auto handle =
-      make_triangle_handle(state_->services, state_->triangles, std::move(matrix), options);
+std::string Engine::add(MatrixInput matrix, const HandleOptions& options) {
+  auto handle = std::visit(
+      [&](const auto& own) { return make_handle(state_->services, std::move(matrix), own); },
+      options);
   std::string name = unguessable_name();
   const std::scoped_lock lock(state_->mutex);
   state_->handles.emplace(name, std::move(handle));

@@ -9,10 +9,13 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <variant>
 #include <vector>
 
 #include "db/database.h"
 #include "kernels/opencl/discovery.h"
+#include "kernels/product/storage.h"
 #include "server/engine/handle.h"
 
 namespace sktune {
@@ -33,6 +36,26 @@ struct TriangleOptions {
   bool keep_plan = false;  ///< Never switch from the plan of the first solve.
 };
 
+/// Any matrix, to multiply by and to iterate on.
+struct GeneralOptions {
+  product::Storage storage = product::Storage::automatic;
+  Precision precision = Precision::f64;
+  bool keep_plan = false;
+};
+
+/// With `factors` the matrix is four square ones, each above the next: P, L, U and Q, such that
+/// P A Q is about L U. A P or a Q without entries is the identity.
+enum class PreconditionerKind : std::uint8_t { jacobi, ic0, ilu0, factors };
+
+struct PreconditionerOptions {
+  PreconditionerKind kind = PreconditionerKind::ilu0;
+  Precision precision = Precision::f64;
+  bool keep_plan = false;
+};
+
+/// What a matrix is for. Each has a `make_handle` of its own.
+using HandleOptions = std::variant<TriangleOptions, GeneralOptions, PreconditionerOptions>;
+
 /// Thread-safe. It must outlive its handles and pins.
 class Engine {
  public:
@@ -43,7 +66,10 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
 
   /// Validates and analyses a matrix, and returns its handle's unguessable name.
-  std::string add_triangle(MatrixInput matrix, const TriangleOptions& options);
+  std::string add(MatrixInput matrix, const HandleOptions& options);
+  std::string add_triangle(MatrixInput matrix, const TriangleOptions& options) {
+    return add(std::move(matrix), options);
+  }
   /// Throws UNKNOWN_HANDLE.
   [[nodiscard]] std::shared_ptr<Handle> find(std::string_view name) const;
   /// Calls in progress finish first. An unknown name is no error.

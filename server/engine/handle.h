@@ -3,12 +3,17 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 
+#include "kernels/plan.h"
+#include "kernels/product/phases.h"
 #include "matrix/canonical.h"
 #include "matrix/input.h"
+#include "sktune/iteration.h"
 #include "tuner/effort.h"
 #include "tuner/records.h"
 
@@ -27,13 +32,21 @@ struct Use {
 
 struct MatrixSummary {
   std::string fingerprint;
-  std::string operation;  ///< "triangular"
+  std::string operation;  ///< "triangular", "product", or a preconditioner's kind.
   Precision precision = Precision::f64;
   Part part = Part::whole;
   std::int64_t rows = 0;
   std::int64_t columns = 0;
   std::int64_t entries = 0;  ///< Of the canonical pattern.
   LevelSummary levels;
+
+  /// The lengths of one b and of one x.
+  [[nodiscard]] std::int64_t input_rows(const Use& use) const {
+    return use.transposed ? rows : columns;
+  }
+  [[nodiscard]] std::int64_t output_rows(const Use& use) const {
+    return use.transposed ? columns : rows;
+  }
 };
 
 struct PlanStatus {
@@ -48,8 +61,26 @@ struct PlanReport {
   std::optional<TuningRecord> record;  ///< What is stored under it, profile included.
 };
 
-/// b and x are `rows` x `rhs_count`, column after column, in the handle's precision, aligned to
-/// it, and don't overlap. Another process may rewrite either meanwhile: that spoils only x.
+class Handle;
+
+/// x = alpha A b + beta initial
+struct ProductTask {
+  double alpha = 1;
+  double beta = 0;
+  bool times_phases = false;
+};
+
+/// A x = b, from the guess `initial`, one right-hand side after another.
+struct IterationTask {
+  IterationSettings settings = {};
+  std::shared_ptr<Handle> preconditioner = {};
+  std::optional<Location> location = {};  ///< Of the vectors. If absent, where it is faster.
+  /// Called every few iterations with their residuals, as shares of |b|. Throw from it to cancel.
+  std::function<void(std::span<const double>)> watch = {};
+};
+
+/// The arrays are `rhs_count` columns, one after another, in the handle's precision and aligned to
+/// it. x overlaps no other. Another process may rewrite any meanwhile: that spoils only x.
 struct RunRequest {
   Use use;
   std::span<const std::byte> b;
@@ -57,6 +88,17 @@ struct RunRequest {
   bool measure_error = false;  ///< Fill in `backward_error`.
   bool verify = false;         ///< Also run the serial reference, and throw VERIFY_FAILED if x is
                                ///< past the bound on backward error.
+  /// These are for general matrices, which multiply unless they are told to iterate.
+  std::span<const std::byte> initial = {};  ///< In the shape of x; empty for zeros.
+  std::optional<ProductTask> product = {};
+  std::optional<IterationTask> iteration = {};
+};
+
+struct IterationResult {
+  /// Of several right-hand sides: the first failure, and the greatest count and residual.
+  Convergence convergence;
+  Location location = Location::host;
+  double shift = 0;  ///< Of the preconditioner's diagonal, if its factorization needed one.
 };
 
 struct RunResult {
@@ -64,6 +106,8 @@ struct RunResult {
   double run_seconds = 0;  ///< From host memory to host memory.
   std::optional<double> backward_error;
   std::optional<double> reference_difference;  ///< max |x - reference| / max |reference|
+  std::optional<product::Phases> phases = {};
+  std::optional<IterationResult> iteration = {};
 };
 
 struct TuneRequest {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "matrix/fingerprint.h"
@@ -21,8 +22,20 @@ int rhs_class_of(std::int64_t rhs_count) {
   return rhs_count < 16 ? 8 : 64;
 }
 
-PlanSlot::PlanSlot(Services& services, std::shared_ptr<const Operation> operation, PlanKey key)
-    : services_(&services), operation_(std::move(operation)), key_(std::move(key)) {}
+PlanStatus combine(std::span<const PlanStatus> plans) {
+  if (plans.size() == 1) return plans.front();
+  std::string ids;
+  for (const PlanStatus& plan : plans) ids += plan.id;
+  return {sha256(ids).substr(0, short_digest_digits),
+          std::ranges::min(plans, {}, &PlanStatus::source).source};
+}
+
+PlanSlot::PlanSlot(Services& services, std::shared_ptr<const Operation> operation, PlanKey key,
+                   ResidentWay resident)
+    : services_(&services),
+      operation_(std::move(operation)),
+      key_(std::move(key)),
+      resident_(std::move(resident)) {}
 
 PlanStatus PlanSlot::status_of(const std::string& text, PlanSource source) const {
   const Machine& machine = key_.machine;
@@ -84,9 +97,58 @@ std::shared_ptr<const ActivePlan> PlanSlot::current_or_quickest() {
   return current();
 }
 
-void PlanSlot::switch_to(std::shared_ptr<const ActivePlan> plan) {
+// Round figures for a server's cores and a data-centre GPU, good to a factor of about three.
+void PlanSlot::estimate_outlook(Outlook& outlook) const {
+  const std::span levels = operation_->levels();
+  const auto level_count = static_cast<Index>(levels.size());
+  double entries = 0;
+  for (const LevelSize& level : levels) entries += level.entries;
+  const double serial_seconds = 0.7e-9 * entries;
+  const double speedup = 1 + (0.5 * (key_.machine.threads - 1));
+  outlook.host_seconds =
+      std::min(serial_seconds, (0.3e-6 * level_count) + (serial_seconds / speedup));
+  if (!resident_.likeliest || levels.empty()) return;
+  outlook.plan = {{{0, level_count}, *resident_.likeliest}};
+  outlook.device_seconds = 5e-6 + (0.2e-6 * level_count) + (0.01e-9 * entries);
+}
+
+// A plan that hands over to the CPU would stall the queue, so the fastest that doesn't is taken.
+void PlanSlot::read_outlook(Outlook& outlook) const {
+  const auto on_host = services_->database.find(key_, Detail::summary);
+  if (!on_host) return;
+  PlanKey key = key_;
+  key.location = name_of(Location::device);
+  const std::vector<RaceResult> race =
+      services_->database.find(key, Detail::summary).value_or(TuningRecord()).race;
+  if (const auto best = std::ranges::find(race, "gpu", &RaceResult::devices); best != race.end()) {
+    outlook.plan = parse_plan(best->plan, std::ssize(operation_->levels()));
+    outlook.device_seconds = best->seconds;
+  }
+  outlook.host_seconds = on_host->plan_seconds;
+  const bool is_own = current_ && current_->status.source == PlanSource::tuned;
+  outlook.status.source = is_own ? PlanSource::tuned : PlanSource::cached;
+}
+
+std::shared_ptr<const Outlook> PlanSlot::outlook() {
   const std::scoped_lock lock(mutex_);
-  current_.swap(plan);  // The old one is freed outside the lock.
+  if (outlook_) return outlook_;
+  auto outlook = std::make_shared<Outlook>();
+  outlook->way = resident_;
+  estimate_outlook(*outlook);
+  try {
+    read_outlook(*outlook);
+  } catch (const Error& error) {
+    spdlog::warn("The stored plan of {} is left unused: {}", key_.fingerprint, error.what());
+  }
+  outlook->status = status_of(to_text(outlook->plan), outlook->status.source);
+  return outlook_ = std::move(outlook);
+}
+
+void PlanSlot::switch_to(std::shared_ptr<const ActivePlan> plan) {
+  std::shared_ptr<const Outlook> outdated;
+  const std::scoped_lock lock(mutex_);
+  current_.swap(plan);  // The old ones are freed outside the lock.
+  outlook_.swap(outdated);
 }
 
 bool PlanSlot::adopt_stored() {

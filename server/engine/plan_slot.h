@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "kernels/operation.h"
+#include "server/engine/outlook.h"
 #include "server/engine/services.h"
 
 namespace sktune {
@@ -20,10 +21,14 @@ struct ActivePlan {
   std::shared_ptr<const Schedule> schedule;
 };
 
+/// The status of several plans that run as one: the source is the worst of theirs.
+PlanStatus combine(std::span<const PlanStatus> plans);
+
 /// Thread-safe, and shared by all handles on a pattern. It knows no particular operation.
 class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
  public:
-  PlanSlot(Services& services, std::shared_ptr<const Operation> operation, PlanKey key);
+  PlanSlot(Services& services, std::shared_ptr<const Operation> operation, PlanKey key,
+           ResidentWay resident = {});
 
   /// Lays the plan out on the first call. It never waits for tuning, and never fails for the sake
   /// of the database.
@@ -32,6 +37,9 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
   /// Likewise, except that with no stored plan the very first run gets the serial reference. That
   /// is done sooner than any layout, which a pattern that is solved only once would never repay.
   [[nodiscard]] std::shared_ptr<const ActivePlan> current_or_quickest();
+
+  /// For iterations, which choose one side for all of their operations. Lays nothing out.
+  [[nodiscard]] std::shared_ptr<const Outlook> outlook();
 
   /// What to name when the serial reference stood in for `plan`.
   [[nodiscard]] PlanStatus stand_in_for(const ActivePlan& plan) const;
@@ -52,6 +60,8 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
   /// Null if none is stored, or if it can't be read or can't run. `known` is reused if it is that.
   [[nodiscard]] std::shared_ptr<const ActivePlan> stored(
       std::shared_ptr<const ActivePlan> known) const;
+  void estimate_outlook(Outlook& outlook) const;
+  void read_outlook(Outlook& outlook) const;
   /// Makes the stored plan current, if there is one.
   bool adopt_stored();
   void switch_to(std::shared_ptr<const ActivePlan> plan);
@@ -59,10 +69,12 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
   Services* services_;
   std::shared_ptr<const Operation> operation_;
   PlanKey key_;
+  ResidentWay resident_;
   std::atomic_flag is_queued_;
   std::mutex mutex_;
   bool has_run_ = false;
   std::shared_ptr<const ActivePlan> current_;
+  std::shared_ptr<const Outlook> outlook_;
 };
 
 }  // namespace sktune

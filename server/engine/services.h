@@ -8,6 +8,7 @@
 #include "server/engine/background.h"
 #include "server/engine/engine.h"
 #include "server/engine/pacer.h"
+#include "server/engine/pattern_cache.h"
 
 namespace sktune {
 
@@ -31,6 +32,7 @@ struct Services {
   Hardware hardware;
   Machine machine;
   Pacer pacer;
+  PatternCache patterns;
   std::optional<BackgroundTuner> background;
 };
 

@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/triangular/reference.h"
+#include "kernels/triangular/solve_operation.h"
 #include "matrix/fingerprint.h"
 #include "sktune/error.h"
-#include "tuner/tuner.h"
 
 namespace sktune {
 namespace {
@@ -26,11 +27,7 @@ std::optional<Position> stray_entry(const Pattern& pattern, Part part) {
 }
 
 Part checked_part(const Pattern& pattern, Part asked) {
-  if (pattern.rows != pattern.columns) {
-    throw Error(Code::invalid_argument, "NOT_SQUARE",
-                fmt::format("a triangular solve needs a square matrix, and this one is {} x {}",
-                            pattern.rows, pattern.columns));
-  }
+  check_square(pattern.rows, pattern.columns, "a triangular solve");
   const Part tried = asked == Part::whole ? Part::lower : asked;
   const std::optional<Position> stray = stray_entry(pattern, tried);
   if (!stray) return tried;
@@ -44,78 +41,46 @@ Part checked_part(const Pattern& pattern, Part asked) {
 
 }  // namespace
 
+// A unit diagonal runs the same programs, with ones for reciprocals, so it shares the plans.
 Triangle::Triangle(Services& services, Pattern pattern, std::string fingerprint,
                    const TriangleOptions& options)
-    : services_(&services),
-      pattern_(std::make_shared<Pattern>(std::move(pattern))),
-      unit_diagonal_(options.unit_diagonal),
-      summary_{.fingerprint = std::move(fingerprint),
-               .operation = "triangular",
-               .precision = options.precision,
-               .part = options.part,
-               .rows = pattern_->rows,
-               .columns = pattern_->columns,
-               .entries = pattern_->entries(),
-               .levels = {}} {
-  directions_[0] = analyse(pattern_, false);
-  summary_.levels = summarize(directions_[0].operation->levels());
+    : SharedPattern(services, std::move(pattern), std::move(fingerprint), options.precision,
+                    {"triangular", options.part == Part::lower ? "lower" : "upper",
+                     triangular::kernel_version}),
+      unit_diagonal_(options.unit_diagonal) {
+  finish_construction(options.part);
 }
 
 Triangle::Direction Triangle::analyse(std::shared_ptr<const Pattern> pattern,
                                       bool transposed) const {
-  const bool backward = (summary_.part == Part::upper) != transposed;
-  auto sweep = std::make_shared<triangular::Sweep>(std::move(pattern), backward, unit_diagonal_);
-  return {std::make_shared<triangular::SolveOperation>(
-              triangular::Context{std::move(sweep), summary_.precision, &services_->hardware}),
-          {}};
-}
-
-const Triangle::Direction& Triangle::direction(bool transposed) {
-  if (!transposed) return directions_[0];
-  std::call_once(transposed_, [&] {
-    auto [pattern, sources] = transpose(*pattern_);
-    directions_[1] = analyse(std::make_shared<Pattern>(std::move(pattern)), true);
-    directions_[1].sources = std::move(sources);
-  });
-  return directions_[1];
-}
-
-PlanSlot& Triangle::slot(const Use& use) {
-  const auto& operation = direction(use.transposed).operation;
-  const int rhs_class = rhs_class_of(use.rhs_count);
-  const std::scoped_lock lock(mutex_);
-  std::shared_ptr<PlanSlot>& slot = slots_[{use.transposed, rhs_class}];
-  if (!slot) {
-    // A unit diagonal runs the same programs, with ones for reciprocals, so it shares the plan.
-    slot = std::make_shared<PlanSlot>(
-        *services_, operation,
-        PlanKey{.fingerprint = summary_.fingerprint,
-                .operation = summary_.operation,
-                .options = fmt::format("{}{}", summary_.part == Part::lower ? "lower" : "upper",
-                                       use.transposed ? " transposed" : ""),
-                .precision = std::string(name_of(summary_.precision)),
-                .rhs_class = rhs_class,
-                .location = std::string(name_of(Location::host)),
-                .machine = services_->machine,
-                .kernel_version = triangular::kernel_version});
+  const bool backward = (summary().part == Part::upper) != transposed;
+  const triangular::Context context{
+      std::make_shared<triangular::Sweep>(std::move(pattern), backward, unit_diagonal_),
+      summary().precision, &hardware()};
+  ResidentWay resident{{}, [context](const Segment& segment) { return lay_out(context, segment); }};
+  for (const SearchSpace& space : spaces_of(variants_for(context), context, 1)) {
+    if (resident.likeliest || space.starts.empty() || !space.variant.starts_with("gpu.")) continue;
+    resident.likeliest = {space.variant, space.starts.front()};
   }
-  return *slot;
+  return {std::make_shared<triangular::SolveOperation>(context), std::move(resident)};
 }
 
-std::shared_ptr<Triangle> TriangleCache::get(Pattern pattern, TriangleOptions options) {
+const triangular::Sweep& Triangle::sweep(bool transposed) {
+  return static_cast<const triangular::SolveOperation&>(*direction(transposed).operation).sweep();
+}
+
+void Triangle::check_values(const ValueArray& values) {
+  triangular::check_values(sweep(false), values, hardware().team);
+}
+
+std::shared_ptr<Triangle> share_triangle(Services& services, Pattern pattern,
+                                         TriangleOptions options) {
   options.part = checked_part(pattern, options.part);
   const std::string name = fingerprint(pattern);
-  const std::tuple key(name, options.part, options.unit_diagonal, options.precision);
-  std::unique_lock lock(mutex_);
-  std::erase_if(triangles_, [](const auto& item) { return item.second.expired(); });
-  if (auto known = triangles_[key].lock()) return known;
-
-  lock.unlock();  // Analysis takes a while, and other uploads need not wait for it.
-  auto made = std::make_shared<Triangle>(*services_, std::move(pattern), name, options);
-  lock.lock();
-  if (auto known = triangles_[key].lock()) return known;
-  triangles_[key] = made;
-  return made;
+  return services.patterns.get(
+      fmt::format("triangle {} {} {} {}", name, options.part == Part::lower, options.unit_diagonal,
+                  name_of(options.precision)),
+      [&] { return std::make_shared<Triangle>(services, std::move(pattern), name, options); });
 }
 
 }  // namespace sktune

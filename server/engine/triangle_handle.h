@@ -3,11 +3,11 @@
 
 #include <memory>
 
-#include "server/engine/triangle.h"
+#include "server/engine/services.h"
 
 namespace sktune {
 
-std::shared_ptr<Handle> make_triangle_handle(Services& services, TriangleCache& triangles,
-                                             MatrixInput matrix, const TriangleOptions& options);
+std::shared_ptr<Handle> make_handle(Services& services, MatrixInput matrix,
+                                    const TriangleOptions& options);
 
 }  // namespace sktune

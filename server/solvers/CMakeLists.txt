@@ -1,0 +1,8 @@
+add_library(sktune_solvers
+  bicgstab.cpp
+  cg.cpp
+  gmres.cpp
+  incomplete.cpp
+  krylov.cpp
+  krylov_method.cpp)
+target_link_libraries(sktune_solvers PUBLIC sktune_kernels PRIVATE fmt::fmt)

@@ -1,0 +1,1 @@
+sktune_test(product SOURCES iteration_test.cpp variants_test.cpp LIBRARIES sktune_engine)
