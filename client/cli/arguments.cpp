@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "client/cli/commands.h"
+#include "client/cli/purpose.h"
 #include "matrix/io/vector_file.h"
 #include "server/rpc/flags.h"
 
@@ -33,6 +34,16 @@ void add_choice(CLI::App& command, const std::string& name, Value& value,
       ->check(CLI::IsMember(words).description(""));
 }
 
+/// Likewise, for a word that `settle_purpose` reads together with others.
+void add_word(CLI::App& command, const std::string& name, const std::vector<std::string>& words,
+              const std::string& help) {
+  command.add_option(name)
+      ->description(help)
+      ->type_name(CLI::detail::join(words, "|"))
+      ->default_str(words.front())
+      ->check(CLI::IsMember(words).description(""));
+}
+
 CLI::App& add_command(CLI::App& app, Arguments& arguments, Command run, const std::string& name,
                       const std::string& help) {
   return *app.add_subcommand(name, help)
@@ -55,18 +66,39 @@ void add_triangle_flags(CLI::App& command, Arguments& arguments) {
   add("upper", client::Triangle::upper)->excludes(lower);
 }
 
+void add_use_flags(CLI::App& command, Arguments& arguments) {
+  command.add_flag("--transpose", arguments.use.transposed,
+                   "Use the transpose of the matrix, or of that triangle");
+  add_choice(command, "--precision", arguments.matrix.precision,
+             {{"f64", client::Precision::f64}, {"f32", client::Precision::f32}},
+             "Of the values, the vectors and the arithmetic");
+}
+
+void add_format(CLI::App& command, Arguments& arguments) {
+  using enum client::Storage;
+  add_choice(command, "--format", arguments.storage,
+             {{"auto", automatic}, {"csr", csr}, {"ellpack-r", ellpack_r}, {"sell", sell}},
+             "The layout that products keep to");
+}
+
+void add_method_flags(CLI::App& command) {
+  add_word(command, "--method", {"auto", "triangular", "cg", "bicgstab", "gmres"}, "How to solve");
+  add_word(command, "--preconditioner", {"auto", "none", "jacobi", "ic0", "ilu0"},
+           "Of an iteration; auto is ic0 for cg, and otherwise ilu0");
+}
+
 /// The flags that say which system is meant, and so which plan.
 void add_system_flags(CLI::App& command, Arguments& arguments) {
   add_triangle_flags(command, arguments);
   command.add_flag("--unit-diagonal", arguments.matrix.unit_diagonal,
                    "Take the diagonal as ones, whatever is stored there");
-  command.add_flag("--transpose", arguments.use.transposed, "Use the transpose of that triangle");
-  add_choice(command, "--precision", arguments.matrix.precision,
-             {{"f64", client::Precision::f64}, {"f32", client::Precision::f32}},
-             "Of the values, the vectors and the arithmetic");
-  command.add_option("--method", "How to solve")
-      ->type_name("auto|triangular")
-      ->check(CLI::IsMember({"auto", "triangular"}).description(""));
+  add_use_flags(command, arguments);
+  add_method_flags(command);
+  add_format(command, arguments);
+}
+
+void add_operation(CLI::App& command) {
+  add_word(command, "--op", {"solve", "multiply"}, "The operation that the plan is for");
 }
 
 void add_rhs_count(CLI::App& command, Arguments& arguments) {
@@ -90,9 +122,7 @@ void add_tune(CLI::App& app, Arguments& arguments) {
   command.add_option("files", arguments.inputs, "Matrix files, or folders of them")
       ->type_name("FILE|FOLDER")
       ->required();
-  command.add_option("--op", "The operation to tune")
-      ->type_name("solve")
-      ->check(CLI::IsMember({"solve"}).description(""));
+  add_operation(command);
   add_system_flags(command, arguments);
   add_rhs_count(command, arguments);
   add_choice(command, "--effort", arguments.effort,
@@ -103,27 +133,70 @@ void add_tune(CLI::App& app, Arguments& arguments) {
   command.add_flag("--force", arguments.force, "Tune even where a plan is stored");
 }
 
-void add_solve(CLI::App& app, Arguments& arguments) {
-  CLI::App& command = add_command(app, arguments, solve, "solve", "Solve A x = b for each matrix");
+/// The files and flags of a command that takes vectors to a result.
+void add_run_flags(CLI::App& command, Arguments& arguments, const std::string& input_flag,
+                   const std::string& input_name) {
   command.add_option("files", arguments.inputs, "Matrix files; - is standard input")
       ->type_name("FILE")
       ->required();
   command
-      .add_option("-b", arguments.right_hand_sides,
-                  "Right-hand sides as .npy, Matrix Market, text or CSV (default: ones)")
+      .add_option(input_flag, arguments.right_hand_sides,
+                  input_name + " as .npy, Matrix Market, text or CSV (default: ones)")
       ->type_name("FILE");
   command
       .add_option("-o,--output", arguments.output,
-                  "Where x goes: .mtx, .npy, .csv, or - for CSV on standard output")
+                  "Where the result goes: .mtx, .npy, .csv, or - for CSV on standard output")
       ->type_name("FILE")
       ->check([](const std::string& file) -> std::string {
         return is_vector_output(file) ? "" : file + " should end in .mtx, .npy or .csv";
       });
-  add_system_flags(command, arguments);
-  command.add_option("--repeat", arguments.repeat, "Solve N times and report the median time")
+  command.add_option("--repeat", arguments.repeat, "Run N times and report the median time")
       ->type_name("N")
       ->check(CLI::Range(1, 1'000'000).description(""));
-  command.add_flag("--verify", arguments.verify, "Check x against the serial reference");
+  command.add_flag("--verify", arguments.verify, "Check the result against the serial reference");
+}
+
+void add_solve(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = add_command(app, arguments, solve, "solve", "Solve A x = b for each matrix");
+  add_run_flags(command, arguments, "-b", "Right-hand sides");
+  add_system_flags(command, arguments);
+
+  IterationSettings& settings = arguments.iteration;
+  const auto add = [&](const std::string& name, auto& value, const std::string& type,
+                       const std::string& help) {
+    return command.add_option(name, value, help)->type_name(type)->group("Iterations");
+  };
+  const auto not_negative = CLI::NonNegativeNumber.description("");
+  add("--rtol", settings.relative_tolerance, "R",
+      "Stop at |b - A x| <= R |b| (default: 1e-8, or 1e-5 in f32)")
+      ->check(not_negative);
+  add("--atol", settings.absolute_tolerance, "A", "Or at |b - A x| <= A")->check(not_negative);
+  add("--max-iterations", settings.max_iterations, "N", "Give up after so many")
+      ->capture_default_str()
+      ->check(not_negative);
+  add("--restart", settings.restart, "N", "Of gmres")
+      ->capture_default_str()
+      ->check(CLI::Range(1, max_restart).description(""));
+  add("--x0", arguments.initial, "FILE", "The initial guess (default: zeros)");
+  command
+      .add_flag("--residuals", arguments.prints_residuals,
+                "Print each iteration's residual on standard error")
+      ->group("Iterations");
+}
+
+void add_multiply(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = add_command(app, arguments, multiply, "multiply",
+                                  "Compute alpha A x + beta y for each matrix");
+  add_run_flags(command, arguments, "-x", "Vectors");
+  CLI::Option* y =
+      command.add_option("-y", arguments.initial, "Likewise (default: zeros)")->type_name("FILE");
+  command.add_option("--alpha", arguments.alpha)->type_name("NUMBER")->capture_default_str();
+  command.add_option("--beta", arguments.beta)
+      ->type_name("NUMBER")
+      ->capture_default_str()
+      ->needs(y);
+  add_use_flags(command, arguments);
+  add_format(command, arguments);
 }
 
 void add_show(CLI::App& app, Arguments& arguments) {
@@ -133,6 +206,7 @@ void add_show(CLI::App& app, Arguments& arguments) {
       ->type_name("FILE|FINGERPRINT")
       ->expected(1)
       ->required();
+  add_operation(command);
   add_system_flags(command, arguments);
   add_rhs_count(command, arguments);
   add_choice<std::string>(command, "--vectors", arguments.location,
@@ -155,6 +229,8 @@ void add_database_commands(CLI::App& app, Arguments& arguments) {
           ->type_name("FILE|FINGERPRINT");
   forget.add_flag("--all", arguments.all, "Remove all plans")->excludes(patterns);
   add_triangle_flags(forget, arguments);
+  add_operation(forget);
+  add_method_flags(forget);
 
   CLI::App& exporting =
       add_command(app, arguments, export_plans, "export", "Write the stored plans to a file");
@@ -181,6 +257,7 @@ void refuse_flags_of_embedded_server(const CLI::App& app) {
 void refuse_clashing_files(const Arguments& arguments) {
   std::vector<std::string> sources = arguments.inputs;
   sources.push_back(arguments.right_hand_sides);
+  sources.push_back(arguments.initial);
   if (std::ranges::count(sources, "-") > 1) {
     throw CLI::ValidationError("only one file can come from standard input");
   }
@@ -188,8 +265,8 @@ void refuse_clashing_files(const Arguments& arguments) {
   if (arguments.json && fills_standard_output && arguments.command != export_plans) {
     throw CLI::ValidationError("--json and the data cannot both go to standard output");
   }
-  if (arguments.command == solve && arguments.inputs.size() > 1 && !arguments.output.empty()) {
-    throw CLI::ValidationError("-o holds the solution for one matrix, but there are several");
+  if (arguments.inputs.size() > 1 && !arguments.output.empty()) {
+    throw CLI::ValidationError("-o holds the result for one matrix, but there are several");
   }
   sources.push_back(arguments.embedded.engine.database);
   for (const std::string& source : sources) {
@@ -204,7 +281,7 @@ void refuse_clashing_files(const Arguments& arguments) {
 
 std::variant<Arguments, ExitStatus> parse_arguments(int count, char** words) {
   Arguments arguments;
-  CLI::App app("Tunes and runs sparse triangular solves on the CPU and the GPU.", "sktune");
+  CLI::App app("Tunes and runs sparse solves and products on the CPU and the GPU.", "sktune");
   app.set_version_flag("--version", "sktune " SKTUNE_VERSION);
   app.add_option("--server", arguments.server,
                  "A daemon's unix:PATH or HOST:PORT (default: work in this process)")
@@ -217,6 +294,7 @@ std::variant<Arguments, ExitStatus> parse_arguments(int count, char** words) {
 
   add_tune(app, arguments);
   add_solve(app, arguments);
+  add_multiply(app, arguments);
   add_show(app, arguments);
   add_database_commands(app, arguments);
   add_command(app, arguments, list_devices, "devices", "List the hardware that plans run on");
@@ -228,6 +306,7 @@ std::variant<Arguments, ExitStatus> parse_arguments(int count, char** words) {
       throw CLI::RequiredError("A file, a fingerprint or --all");
     }
     if (!arguments.server.empty()) refuse_flags_of_embedded_server(app);
+    settle_purpose(*app.get_subcommands().front(), arguments);
     refuse_clashing_files(arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? done : wrong_usage;

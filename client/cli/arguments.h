@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -12,6 +13,9 @@
 namespace sktune::cli {
 
 enum ExitStatus : std::uint8_t { done = 0, failed = 1, wrong_usage = 2 };
+
+/// What a matrix is for, as `--op` and `--method` say.
+enum class Purpose : std::uint8_t { triangular, product, iteration };
 
 struct Arguments;
 using Command = ExitStatus (*)(const Arguments&, client::Client&);
@@ -25,13 +29,21 @@ struct Arguments {
   std::vector<std::string> inputs;  ///< Files, folders or fingerprints, as the command takes.
   std::string output;               ///< `-o`, or `--html`.
 
+  Purpose purpose = Purpose::triangular;
   client::TriangularOptions matrix;
   client::Use use;
+  client::Storage storage = client::Storage::automatic;
+  std::optional<client::PreconditionerKind> preconditioner;
+  IterationSettings iteration;
 
   client::Effort effort = client::Effort::normal;
   bool force = false;
 
-  std::string right_hand_sides;
+  std::string right_hand_sides;  ///< `-b`, or `-x` of a product.
+  std::string initial;           ///< `--x0`, or `-y` of a product.
+  double alpha = 1;
+  double beta = 1;
+  bool prints_residuals = false;
   int repeat = 1;
   bool verify = false;
 

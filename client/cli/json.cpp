@@ -1,5 +1,6 @@
 #include "client/cli/json.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "client/cli/record_text.h"
@@ -65,13 +66,36 @@ Json json_of(const TuningRecord& record) {
           {"race", race}};
 }
 
+Json json_of(std::string_view file, const client::MatrixSummary& matrix,
+             const client::PlanReport& report) {
+  Json object = json_of(file, matrix, report.status);
+  object["plan"] = report.plan;
+  if (report.record) object.update(json_of(*report.record));
+  return object;
+}
+
+Json json_of(std::string_view file, const client::MatrixSummary& matrix, std::int64_t rhs_count,
+             const client::SolveResult& result) {
+  Json object = json_of(file, matrix, result.plan);
+  object["plan_id"] = result.plan.id;
+  object["rhs_count"] = rhs_count;
+  object["run_seconds"] = result.run_seconds;
+  object["backward_error"] = or_null(result.backward_error);
+  if (result.reference_difference) object["reference_difference"] = *result.reference_difference;
+  return object;
+}
+
+Json json_of_method(const Arguments& arguments) {
+  return {
+      {"method", sktune::name_of(arguments.iteration.method)},
+      {"preconditioner", arguments.preconditioner ? name_of(*arguments.preconditioner) : "none"}};
+}
+
 }  // namespace
 
 std::string report_json(std::string_view file, const client::MatrixSummary& matrix,
                         const client::PlanReport& report, std::span<const TuningRecord> others) {
-  Json object = json_of(file, matrix, report.status);
-  object["plan"] = report.plan;
-  if (report.record) object.update(json_of(*report.record));
+  Json object = json_of(file, matrix, report);
   for (const TuningRecord& other : others) {
     Json& parts = object["other_plans"].emplace_back(Json::object());
     for (const auto& [part, stored, wanted] : compare_keys(other.key, report.key)) {
@@ -83,12 +107,46 @@ std::string report_json(std::string_view file, const client::MatrixSummary& matr
 
 std::string solve_json(std::string_view file, const client::MatrixSummary& matrix,
                        std::int64_t rhs_count, const client::SolveResult& result) {
-  Json object = json_of(file, matrix, result.plan);
-  object["plan_id"] = result.plan.id;
-  object["rhs_count"] = rhs_count;
-  object["run_seconds"] = result.run_seconds;
-  object["backward_error"] = or_null(result.backward_error);
-  if (result.reference_difference) object["reference_difference"] = *result.reference_difference;
+  return to_line(json_of(file, matrix, rhs_count, result));
+}
+
+std::string tuned_iteration_json(std::string_view file, const client::MatrixSummary& matrix,
+                                 const Arguments& arguments, const client::PlanReport& product,
+                                 const std::optional<client::PlanReport>& preconditioner) {
+  Json object = json_of(file, matrix, product);
+  object.update(json_of_method(arguments));
+  if (preconditioner) {
+    object["plan_source"] = name_of(std::min(product.status.source, preconditioner->status.source));
+    object["preconditioner_plan"] = preconditioner->plan;
+  }
+  return to_line(object);
+}
+
+std::string iteration_json(std::string_view file, const client::MatrixSummary& matrix,
+                           std::int64_t rhs_count, const Arguments& arguments,
+                           const client::IterationResult& result) {
+  Json object = json_of(file, matrix, rhs_count, result);
+  object.update(json_of_method(arguments));
+  object.update({{"converged", result.converged()},
+                 {"ending", sktune::name_of(result.ending)},
+                 {"iterations", result.iterations},
+                 {"relative_residual", result.relative_residual},
+                 {"shift", result.shift},
+                 {"vectors", result.location == client::Location::device ? "device" : "host"}});
+  return to_line(object);
+}
+
+std::string product_json(std::string_view file, const client::MatrixSummary& matrix,
+                         std::int64_t rhs_count, const client::ProductResult& result,
+                         std::string_view plan) {
+  Json object = json_of(file, matrix, rhs_count, result);
+  object.update({{"columns", matrix.columns},
+                 {"plan", plan},
+                 {"upload_seconds", result.upload_seconds},
+                 {"kernel_seconds", result.kernel_seconds},
+                 {"download_seconds", result.download_seconds},
+                 {"gigaflops", result.gigaflops},
+                 {"gigabytes_per_second", result.gigabytes_per_second}});
   return to_line(object);
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "sktune/types.h"
+#include "client/cli/arguments.h"
 
 namespace sktune::cli {
 
@@ -18,6 +18,16 @@ std::string report_json(std::string_view file, const client::MatrixSummary& matr
                         std::span<const TuningRecord> others = {});
 std::string solve_json(std::string_view file, const client::MatrixSummary& matrix,
                        std::int64_t rhs_count, const client::SolveResult& result);
+/// The figures at the top are the product's, and the source is the worst of all plans'.
+std::string tuned_iteration_json(std::string_view file, const client::MatrixSummary& matrix,
+                                 const Arguments& arguments, const client::PlanReport& product,
+                                 const std::optional<client::PlanReport>& preconditioner);
+std::string iteration_json(std::string_view file, const client::MatrixSummary& matrix,
+                           std::int64_t rhs_count, const Arguments& arguments,
+                           const client::IterationResult& result);
+std::string product_json(std::string_view file, const client::MatrixSummary& matrix,
+                         std::int64_t rhs_count, const client::ProductResult& result,
+                         std::string_view plan);
 std::string failure_json(std::string_view file, std::string_view reason, std::string_view message);
 
 std::string record_json(const TuningRecord& record);

@@ -30,7 +30,10 @@ client::MatrixView view_of(const MatrixInput& matrix, Upload upload) {
 }
 
 /// The server words its remedies for every client; these are the flags that go with them.
-std::string_view flags_for(const Error& error) {
+std::string_view flags_for(const Error& error, Purpose purpose) {
+  const bool is_pivot = error.reason() == "MISSING_DIAGONAL" || error.reason() == "ZERO_PIVOT" ||
+                        error.reason() == "NOT_POSITIVE_DEFINITE";
+  if (purpose == Purpose::iteration) return is_pivot ? " (see --preconditioner)" : "";
   if (error.reason() == "NOT_TRIANGULAR") return " (--lower or --upper)";
   if (error.reason() == "MISSING_DIAGONAL") return " (--unit-diagonal)";
   return "";
@@ -38,30 +41,52 @@ std::string_view flags_for(const Error& error) {
 
 }  // namespace
 
+client::Handle& Handles::matrix() {
+  if (triangular) return *triangular;
+  return general.value();
+}
+
+Handles upload_for(const Arguments& arguments, const client::MatrixView& matrix,
+                   const client::Client& client) {
+  client::TriangularOptions options = arguments.matrix;
+  const client::Precision precision = options.precision;
+  const bool keep_plan = options.keep_plan = matrix.values.has_value();  // Repeats time one plan.
+  // An embedded server never restarts.
+  const bool keep_copy = options.keep_copy = !arguments.server.empty();
+  Handles handles;
+  if (arguments.purpose == Purpose::triangular) {
+    handles.triangular = client.triangular(matrix, options);
+    return handles;
+  }
+  handles.general = client.matrix(matrix, {arguments.storage, precision, keep_plan, keep_copy});
+  if (arguments.preconditioner) {
+    handles.preconditioner =
+        client.preconditioner(matrix, *arguments.preconditioner, {precision, keep_plan, keep_copy});
+  }
+  return handles;
+}
+
 ExitStatus for_each_matrix(const std::vector<std::string>& files, Upload upload,
                            const Arguments& arguments, client::Client& client,
                            const MatrixAction& action) {
-  client::TriangularOptions options = arguments.matrix;
-  options.keep_plan = upload == Upload::with_values;  // Repeated solves time one plan.
-  options.keep_copy = !arguments.server.empty();      // An embedded server never restarts.
-
   ExitStatus status = done;
   for (const std::string& file : files) {
     std::optional<int> first_index;  // Absent until the file has been read.
     try {
-      client::Triangular matrix = [&] {
+      Handles handles = [&] {
         const MatrixFile contents = read_matrix_file(file);
         first_index = contents.first_index;
-        return client.triangular(view_of(contents.matrix, upload), options);
+        return upload_for(arguments, view_of(contents.matrix, upload), client);
       }();
-      action(file, matrix);
+      action(file, handles);
     } catch (const Error& error) {
       if (error.code() == Code::unavailable) throw;
       // A reader's errors name their file already.
       const std::string message =
-          first_index ? fmt::format("{}: {}{}", file == "-" ? "standard input" : file,
-                                    error.message(*first_index), flags_for(error))
-                      : error.what();
+          first_index
+              ? fmt::format("{}: {}{}", file == "-" ? "standard input" : file,
+                            error.message(*first_index), flags_for(error, arguments.purpose))
+              : error.what();
       complain(message);
       if (arguments.json) say(failure_json(file, error.reason(), message));
       status = failed;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,20 @@ namespace sktune::cli {
 /// Tuning and looking up need only the pattern, so they work whatever the values are.
 enum class Upload : std::uint8_t { pattern, with_values };
 
-using MatrixAction = std::function<void(const std::string& file, client::Triangular& matrix)>;
+/// The handles that a file's matrix needs for the command's purpose.
+struct Handles {
+  std::optional<client::Triangular> triangular;
+  std::optional<client::Matrix> general;
+  std::optional<client::Preconditioner> preconditioner;
+
+  /// The matrix's own.
+  [[nodiscard]] client::Handle& matrix();
+};
+
+Handles upload_for(const Arguments& arguments, const client::MatrixView& matrix,
+                   const client::Client& client);
+
+using MatrixAction = std::function<void(const std::string& file, Handles& handles)>;
 
 /// Reads and uploads each file and calls `action` on it. An error about one matrix is reported,
 /// with rows counted as its file counts them, and the others still get their turn.

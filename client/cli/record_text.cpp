@@ -83,6 +83,12 @@ std::string describe(const std::vector<KeyDifference>& differences) {
 }
 
 std::string describe(const client::MatrixSummary& matrix) {
+  if (matrix.operation != "triangular") {
+    return fmt::format("{}{} x {}, {}",
+                       matrix.operation == "product" ? "" : matrix.operation + ", ",
+                       format_count(matrix.rows), format_count(matrix.columns),
+                       count_of(matrix.entries, "entry", "entries"));
+  }
   return fmt::format("{} triangle, {}, {}, {}", name_of(matrix.triangle),
                      count_of(matrix.rows, "row", "rows"),
                      count_of(matrix.entries, "entry", "entries"),

@@ -19,7 +19,7 @@ std::vector<KeyDifference> compare_keys(const PlanKey& stored, const PlanKey& wa
 /// "precision f32, not f64; threads 8, not 16"
 std::string describe(const std::vector<KeyDifference>& differences);
 
-/// "lower triangle, 1,024 rows, 3,008 entries, 63 levels"
+/// "lower triangle, 1,024 rows, 3,008 entries, 63 levels", or "5 x 7, 12 entries"
 std::string describe(const client::MatrixSummary& matrix);
 std::string describe(const Machine& machine);
 /// "1", "2 to 15" or "16 or more"

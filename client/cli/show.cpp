@@ -39,7 +39,7 @@ struct Finding {
   }
 };
 
-Finding find_by_matrix(const std::string& file, const client::Triangular& matrix,
+Finding find_by_matrix(const std::string& file, const client::Handle& matrix,
                        const Arguments& arguments, const client::Client& client) {
   Finding finding{file, matrix.summary(), matrix.report(arguments.use), {}};
   finding.report.key.location = arguments.location;
@@ -53,13 +53,17 @@ Finding find_by_fingerprint(const std::string& prefix, const Arguments& argument
   const TuningRecord& any = records.front();
 
   // Only the server knows how it makes a key, so ask it for that of a 1 x 1 matrix.
-  client::TriangularOptions options = arguments.matrix;
-  options.triangle =
+  Arguments alike = arguments;
+  alike.matrix.triangle =
       any.key.options.starts_with("upper") ? client::Triangle::upper : client::Triangle::lower;
+  const auto is_product = [](const TuningRecord& each) { return each.key.operation == "product"; };
+  if (std::ranges::all_of(records, is_product)) alike.purpose = Purpose::product;
   constexpr std::array origin{0};
-  const client::Triangular probe = client.triangular(
+  Handles handles = upload_for(
+      alike,
       {client::Format::coo, 1, 1, std::span<const int>(origin), std::span<const int>(origin)},
-      options);
+      client);
+  const client::Handle& probe = handles.matrix();
 
   Finding finding{prefix, probe.summary(), {}, {}};
   finding.matrix.fingerprint = any.key.fingerprint;
@@ -138,8 +142,9 @@ ExitStatus show(const Arguments& arguments, client::Client& client) {
     return done;
   }
   return for_each_matrix(arguments.inputs, Upload::pattern, arguments, client,
-                         [&](const std::string& file, client::Triangular& matrix) {
-                           present(find_by_matrix(file, matrix, arguments, client), arguments);
+                         [&](const std::string& file, Handles& handles) {
+                           present(find_by_matrix(file, handles.matrix(), arguments, client),
+                                   arguments);
                          });
 }
 

@@ -86,8 +86,8 @@ ExitStatus forget_plans(const Arguments& arguments, client::Client& client) {
       files.push_back(word);
     }
   }
-  const auto note_fingerprint = [&](const std::string& /*file*/, client::Triangular& matrix) {
-    fingerprints.insert(matrix.summary().fingerprint);
+  const auto note_fingerprint = [&](const std::string& /*file*/, Handles& handles) {
+    fingerprints.insert(handles.matrix().summary().fingerprint);
   };
   if (for_each_matrix(files, Upload::pattern, arguments, client, note_fingerprint) != done) {
     return failed;

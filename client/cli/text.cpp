@@ -85,4 +85,9 @@ std::string_view name_of(client::Triangle triangle) {
   return triangle == client::Triangle::upper ? "upper" : "lower";
 }
 
+std::string_view name_of(client::PreconditionerKind kind) {
+  if (kind == client::PreconditionerKind::jacobi) return "jacobi";
+  return kind == client::PreconditionerKind::ic0 ? "ic0" : "ilu0";
+}
+
 }  // namespace sktune::cli

@@ -33,5 +33,6 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows,
 
 std::string_view name_of(client::PlanSource source);
 std::string_view name_of(client::Triangle triangle);
+std::string_view name_of(client::PreconditionerKind kind);
 
 }  // namespace sktune::cli

@@ -12,7 +12,7 @@
 namespace sktune::cli {
 namespace {
 
-client::PlanReport tune_with_bar(const std::string& file, client::Triangular& matrix,
+client::PlanReport tune_with_bar(const std::string& file, client::Handle& matrix,
                                  const Arguments& arguments) {
   ProgressBar bar(std::filesystem::path(file).filename().string());
   return matrix.tune({.use = arguments.use,
@@ -43,14 +43,24 @@ ExitStatus tune(const Arguments& arguments, client::Client& client) {
   // Plans found without the GPU would go unused once it is visible.
   if (const std::string advice = client.hardware().advice; !advice.empty()) complain(advice);
 
+  const auto tune_and_report = [&](const std::string& file, Handles& handles) {
+    const client::MatrixSummary& summary = handles.matrix().summary();
+    const client::PlanReport report = tune_with_bar(file, handles.matrix(), arguments);
+    std::string text =
+        fmt::format("{}: {}\n  {}", file, describe(summary), describe_outcome(report));
+    if (arguments.purpose != Purpose::iteration) {
+      return say(arguments.json ? report_json(file, summary, report) : text);
+    }
+    std::optional<client::PlanReport> other;
+    if (handles.preconditioner) {
+      other = tune_with_bar(file, *handles.preconditioner, arguments);
+      text += fmt::format("\n  {} {}", handles.preconditioner->summary().operation,
+                          describe_outcome(*other));
+    }
+    say(arguments.json ? tuned_iteration_json(file, summary, arguments, report, other) : text);
+  };
   return for_each_matrix(expand_folders(arguments.inputs), Upload::pattern, arguments, client,
-                         [&](const std::string& file, client::Triangular& matrix) {
-                           const client::PlanReport report = tune_with_bar(file, matrix, arguments);
-                           say(arguments.json
-                                   ? report_json(file, matrix.summary(), report)
-                                   : fmt::format("{}: {}\n  {}", file, describe(matrix.summary()),
-                                                 describe_outcome(report)));
-                         });
+                         tune_and_report);
 }
 
 }  // namespace sktune::cli

@@ -3,6 +3,7 @@
 #include "client/cpp/connection.h"
 #include "client/cpp/messages.h"
 #include "client/cpp/remote_matrix.h"
+#include "client/cpp/stacked_factors.h"
 
 namespace sktune::client {
 namespace {
@@ -18,6 +19,27 @@ Triangular Client::triangular(const MatrixView& matrix, const TriangularOptions&
                               const CallOptions& call) const {
   return Triangular(std::make_shared<RemoteMatrix>(connection_, encode(options), matrix,
                                                    options.keep_copy, Deadline(call)));
+}
+
+Matrix Client::matrix(const MatrixView& matrix, const MatrixOptions& options,
+                      const CallOptions& call) const {
+  return Matrix(std::make_shared<RemoteMatrix>(connection_, encode(options), matrix,
+                                               options.keep_copy, Deadline(call)));
+}
+
+Preconditioner Client::preconditioner(const MatrixView& matrix, PreconditionerKind kind,
+                                      const PreconditionerOptions& options,
+                                      const CallOptions& call) const {
+  return Preconditioner(std::make_shared<RemoteMatrix>(
+      connection_, encode(options, static_cast<v1::PreconditionerKind>(kind)), matrix,
+      options.keep_copy, Deadline(call)));
+}
+
+Preconditioner Client::preconditioner(const Factors& factors, const PreconditionerOptions& options,
+                                      const CallOptions& call) const {
+  return Preconditioner(std::make_shared<RemoteMatrix>(
+      connection_, encode(options, v1::PRECONDITIONER_KIND_FACTORS), StackedFactors(factors).view(),
+      options.keep_copy, Deadline(call)));
 }
 
 std::vector<TuningRecord> Client::list_plans(std::string_view fingerprint_prefix, Profiles profiles,

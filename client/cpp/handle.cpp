@@ -1,61 +1,16 @@
 #include "sktune/handle.h"
 
-#include <functional>
-#include <vector>
-
 #include "client/cpp/messages.h"
 #include "client/cpp/remote_matrix.h"
+#include "client/cpp/run.h"
 
 namespace sktune::client {
 namespace {
 
 template <class Real>
-std::int64_t count_columns(const MatrixSummary& matrix, std::span<const Real> b,
-                           std::span<Real> x) {
-  if (std::is_same_v<Real, float> != (matrix.precision == Precision::f32)) {
-    throw Error(Code::invalid_argument, "BAD_TYPE",
-                matrix.precision == Precision::f32 ? "this handle's vectors are floats"
-                                                   : "this handle's vectors are doubles");
-  }
-  const std::int64_t columns = matrix.rows == 0 ? 1 : std::ssize(b) / matrix.rows;
-  if (columns * matrix.rows != std::ssize(b) || x.size() != b.size()) {
-    throw Error(Code::invalid_argument, "LENGTH_MISMATCH",
-                "b has " + std::to_string(b.size()) + " elements and x has " +
-                    std::to_string(x.size()) + ", but both need the same whole columns of " +
-                    std::to_string(matrix.rows));
-  }
-  return columns;
-}
-
-template <class Real>
 SolveResult solve_with(RemoteMatrix& matrix, std::span<const Real> b, std::span<Real> x,
                        const SolveOptions& options, const Deadline& deadline) {
-  const std::int64_t columns = count_columns(matrix.summary(), b, x);
-  if (columns == 0) return {};
-
-  // An attempt that fails half-way must leave b whole for the next.
-  std::vector<Real> separate_b;
-  const std::less<const Real*> before;
-  if (before(b.data(), x.data() + x.size()) && before(x.data(), b.data() + b.size())) {
-    separate_b.assign(b.begin(), b.end());
-    b = separate_b;
-  }
-
-  v1::SolveRequest request;
-  *request.mutable_use() = encode(Use{.transposed = options.transposed, .rhs_count = columns});
-  *request.mutable_b() = describe(Values(b));
-  request.set_measure_error(options.measure_error);
-  request.set_verify(options.verify);
-  SolveResult result;
-  matrix.with_session(deadline, [&](Session& session) {
-    bool is_shared = false;
-    result = decode(session.on_lane(deadline, [&](Lane& lane) {
-      is_shared = lane.is_shared();
-      return lane.solve(request, std::as_bytes(b), std::as_writable_bytes(x), deadline);
-    }));
-    result.used_shared_memory = is_shared;
-  });
-  return result;
+  return run(matrix, encode(options), b, x, {}, deadline).result;
 }
 
 template <class Real>
@@ -144,6 +99,16 @@ std::future<SolveResult> Triangular::solve_async(std::span<const float> b, std::
                                                  const SolveOptions& options,
                                                  const CallOptions& call) const {
   return start_solve(matrix(), b, x, options, call);
+}
+
+SolveResult Preconditioner::solve(std::span<const double> b, std::span<double> x, bool transposed,
+                                  const CallOptions& call) const {
+  return solve_with(*matrix(), b, x, {.transposed = transposed}, Deadline(call));
+}
+
+SolveResult Preconditioner::solve(std::span<const float> b, std::span<float> x, bool transposed,
+                                  const CallOptions& call) const {
+  return solve_with(*matrix(), b, x, {.transposed = transposed}, Deadline(call));
 }
 
 }  // namespace sktune::client

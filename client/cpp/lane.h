@@ -1,6 +1,7 @@
 // A lane carries one handle's vectors to the server and back, one request at a time.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -17,14 +18,29 @@ struct Target {
   std::string handle;
 };
 
+/// What goes with a request, and what comes back. x overlaps neither b nor `initial`.
+struct Cargo {
+  wire::Bytes b;
+  wire::Bytes initial;
+  std::span<std::byte> x;
+  v1::Array x_array;  ///< Describes x.
+  std::function<void(double)> on_residual;
+
+  /// Says whether the reply only reports an iteration's progress, and passes that on.
+  [[nodiscard]] bool takes_progress(const v1::SolveReply& reply) const {
+    for (const double residual : reply.progress().residuals()) on_residual(residual);
+    return reply.has_progress();
+  }
+};
+
 /// A call that throws leaves the lane unusable. A reply with a `failure` does not.
 class Lane {
  public:
   virtual ~Lane() = default;
 
   [[nodiscard]] virtual bool is_shared() const = 0;
-  /// `request` describes b and lacks the handle. b and x don't overlap.
-  virtual v1::SolveReply solve(v1::SolveRequest request, wire::Bytes b, std::span<std::byte> x,
+  /// `request` describes b and `initial`, and lacks the handle.
+  virtual v1::SolveReply solve(v1::SolveRequest request, const Cargo& cargo,
                                const Deadline& deadline) = 0;
   virtual v1::SolveReply update_values(const Values& values, const Deadline& deadline) = 0;
 };

@@ -14,6 +14,27 @@ static_assert(same(Triangle::lower, v1::TRIANGLE_LOWER) &&
 static_assert(same(Effort::quick, v1::EFFORT_QUICK) && same(Effort::patient, v1::EFFORT_PATIENT));
 static_assert(same(PlanSource::tuned, v1::PLAN_SOURCE_TUNED) &&
               same(PlanSource::cached, v1::PLAN_SOURCE_CACHED));
+static_assert(same(Storage::ellpack_r, v1::STORAGE_ELLPACK_R) &&
+              same(Storage::sell, v1::STORAGE_SELL));
+static_assert(same(PreconditionerKind::ic0, v1::PRECONDITIONER_KIND_IC0) &&
+              same(PreconditionerKind::ilu0, v1::PRECONDITIONER_KIND_ILU0));
+static_assert(same(IterativeMethod::gmres, v1::ITERATIVE_METHOD_GMRES));
+static_assert(same(Location::device, v1::LOCATION_DEVICE));
+
+v1::UploadRequest upload_of(const auto& options) {
+  v1::UploadRequest request;
+  request.set_precision(static_cast<v1::Precision>(options.precision));
+  request.set_keep_plan(options.keep_plan);
+  return request;
+}
+
+v1::SolveRequest solve_of(const auto& options) {
+  v1::SolveRequest request;
+  request.mutable_use()->set_transposed(options.transposed);
+  request.set_measure_error(options.measure_error);
+  request.set_verify(options.verify);
+  return request;
+}
 
 PlanStatus decode(const v1::PlanStatus& status) {
   return {.id = status.id(), .source = static_cast<PlanSource>(status.source())};
@@ -38,13 +59,50 @@ std::string routing_key(const MatrixView& matrix) {
 }
 
 v1::UploadRequest encode(const TriangularOptions& options) {
-  v1::UploadRequest request;
-  request.set_precision(static_cast<v1::Precision>(options.precision));
-  request.set_keep_plan(options.keep_plan);
+  v1::UploadRequest request = upload_of(options);
   v1::TriangularOptions& triangular = *request.mutable_triangular();
   triangular.set_triangle(static_cast<v1::Triangle>(options.triangle));
   triangular.set_take_triangle(options.take_triangle);
   triangular.set_unit_diagonal(options.unit_diagonal);
+  return request;
+}
+
+v1::UploadRequest encode(const MatrixOptions& options) {
+  v1::UploadRequest request = upload_of(options);
+  request.mutable_general()->set_storage(static_cast<v1::Storage>(options.storage));
+  return request;
+}
+
+v1::UploadRequest encode(const PreconditionerOptions& options, v1::PreconditionerKind kind) {
+  v1::UploadRequest request = upload_of(options);
+  request.mutable_preconditioner()->set_kind(kind);
+  return request;
+}
+
+v1::SolveRequest encode(const SolveOptions& options) {
+  return solve_of(options);
+}
+
+v1::SolveRequest encode(const ProductOptions& options) {
+  v1::SolveRequest request = solve_of(options);
+  v1::Product& product = *request.mutable_task()->mutable_product();
+  product.set_alpha(options.alpha);
+  product.set_beta(options.beta);
+  product.set_time_phases(options.time_phases);
+  return request;
+}
+
+v1::SolveRequest encode(const IterationOptions& options) {
+  v1::SolveRequest request = solve_of(options);
+  v1::Iteration& iteration = *request.mutable_task()->mutable_iteration();
+  const IterationSettings& settings = options.settings;
+  iteration.set_method(static_cast<v1::IterativeMethod>(settings.method));
+  if (settings.relative_tolerance) iteration.set_relative_tolerance(*settings.relative_tolerance);
+  iteration.set_absolute_tolerance(settings.absolute_tolerance);
+  iteration.set_max_iterations(settings.max_iterations);
+  iteration.set_restart(settings.restart);
+  iteration.set_location(static_cast<v1::Location>(options.location));
+  iteration.set_stream_residuals(options.on_residual != nullptr);
   return request;
 }
 

@@ -46,29 +46,37 @@ class SharedLane final : public Lane {
     return greeting && greeting->data() == invitation.proof();
   }
 
-  v1::SolveReply solve(v1::SolveRequest request, wire::Bytes b, std::span<std::byte> x,
+  v1::SolveReply solve(v1::SolveRequest request, const Cargo& cargo,
                        const Deadline& deadline) override {
+    const std::span<std::byte> x = cargo.x;
     // The server finishes a solve that was given up, and must not write the caller's x then.
-    Place result = deadline.can_end_early() ? Place() : place_of(x);
+    Place result = deadline.can_end_early() || cargo.on_residual ? Place() : place_of(x);
     const bool is_staged = !result.region;
     if (is_staged) result = stage(output_, x.size());
 
     v1::SharedRequest packet;
     v1::SharedSolve& solve = *packet.mutable_solve();
     *solve.mutable_use() = request.use();
-    *solve.mutable_b() = locate(offer(b), request.b(), deadline);
-    *solve.mutable_x() = locate(result, request.b(), deadline);
+    *solve.mutable_b() = locate(offer(cargo.b, input_), request.b(), deadline);
+    if (request.has_initial()) {
+      *solve.mutable_initial() =
+          locate(offer(cargo.initial, initial_), request.initial(), deadline);
+    }
+    *solve.mutable_x() = locate(result, cargo.x_array, deadline);
+    if (request.has_task()) *solve.mutable_task() = request.task();
     solve.set_measure_error(request.measure_error());
     solve.set_verify(request.verify());
     detach_unused(deadline);
     v1::SolveReply reply = exchange(packet, deadline);
+    while (cargo.takes_progress(reply)) reply = expect(try_receive(deadline));
     if (is_staged && !reply.has_failure()) parallel_copy({result.start, x.size()}, x.data());
     return reply;
   }
 
   v1::SolveReply update_values(const Values& values, const Deadline& deadline) override {
     v1::SharedRequest packet;
-    *packet.mutable_update_values() = locate(offer(bytes_of(values)), describe(values), deadline);
+    *packet.mutable_update_values() =
+        locate(offer(bytes_of(values), input_), describe(values), deadline);
     detach_unused(deadline);
     return exchange(packet, deadline);
   }
@@ -79,10 +87,10 @@ class SharedLane final : public Lane {
     std::weak_ptr<SharedRegion> region;
   };
 
-  Place offer(wire::Bytes array) {
+  static Place offer(wire::Bytes array, Region& staging) {
     if (Place place = place_of(array); place.region) return place;
-    Place place = stage(input_, array.size());
-    parallel_copy(array, input_->mapping.bytes().data());
+    Place place = stage(staging, array.size());
+    parallel_copy(array, staging->mapping.bytes().data());
     return place;
   }
 
@@ -128,6 +136,10 @@ class SharedLane final : public Lane {
                                              const Deadline& deadline,
                                              const wire::Descriptor& file = wire::Descriptor()) {
     if (!socket_.send(packet, file)) return std::nullopt;
+    return try_receive(deadline);
+  }
+
+  std::optional<v1::SolveReply> try_receive(const Deadline& deadline) {
     if (deadline.can_end_early()) {
       deadline.wait([this](Clock::time_point time) { return socket_.wait_until(time); });
     }
@@ -138,7 +150,11 @@ class SharedLane final : public Lane {
 
   v1::SolveReply exchange(const v1::SharedRequest& packet, const Deadline& deadline,
                           const wire::Descriptor& file = wire::Descriptor()) {
-    if (auto reply = try_exchange(packet, deadline, file)) return *std::move(reply);
+    return expect(try_exchange(packet, deadline, file));
+  }
+
+  static v1::SolveReply expect(std::optional<v1::SolveReply> reply) {
+    if (reply) return *std::move(reply);
     throw Error(Code::unavailable, "UNAVAILABLE", "the server has closed the connection");
   }
 
@@ -147,6 +163,7 @@ class SharedLane final : public Lane {
   std::size_t max_regions_;
   std::vector<Attachment> attached_;  ///< The least recently used comes first.
   Region input_;
+  Region initial_;
   Region output_;
 };
 

@@ -12,14 +12,15 @@ class StreamLane final : public Lane {
 
   [[nodiscard]] bool is_shared() const override { return false; }
 
-  v1::SolveReply solve(v1::SolveRequest request, wire::Bytes b, std::span<std::byte> x,
+  v1::SolveReply solve(v1::SolveRequest request, const Cargo& cargo,
                        const Deadline& deadline) override {
     if (!solves_) solves_.emplace(*target_.connection, "Solve", target_.routing_key, deadline);
     solves_->set_deadline(deadline);
     request.set_handle(target_.handle);
-    solves_->request(request, {b});
+    solves_->request(request, {cargo.b, cargo.initial});
     auto reply = solves_->next_reply<v1::SolveReply>();
-    if (!reply.has_failure()) solves_->read_bytes(x);
+    while (cargo.takes_progress(reply)) reply = solves_->next_reply<v1::SolveReply>();
+    if (!reply.has_failure()) solves_->read_bytes(cargo.x);
     solves_->end_bytes();
     return reply;
   }

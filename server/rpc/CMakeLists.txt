@@ -3,7 +3,7 @@ find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 
 add_library(sktune_rpc
   listening.cpp replies.cpp requests.cpp server.cpp service.cpp shared_server.cpp shared_session.cpp
-  solve_stream.cpp)
+  solve_stream.cpp task.cpp)
 target_link_libraries(sktune_rpc
   PUBLIC sktune_engine CLI11::CLI11 spdlog::spdlog
   PRIVATE sktune_proto ${GRPC_REFLECTION})

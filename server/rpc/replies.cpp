@@ -18,6 +18,27 @@ v1::PlanStatus encode(const PlanStatus& status) {
   return message;
 }
 
+v1::Phases encode(const product::Phases& phases) {
+  v1::Phases message;
+  message.set_upload_seconds(phases.upload_seconds);
+  message.set_kernel_seconds(phases.kernel_seconds);
+  message.set_download_seconds(phases.download_seconds);
+  message.set_gigaflops(phases.gigaflops);
+  message.set_gigabytes_per_second(phases.gigabytes_per_second);
+  return message;
+}
+
+v1::IterationResult encode(const IterationResult& result) {
+  v1::IterationResult message;
+  const auto& [ending, iterations, relative_residual] = result.convergence;
+  message.set_ending(static_cast<v1::Ending>(v1::ENDING_CONVERGED + static_cast<int>(ending)));
+  message.set_iterations(iterations);
+  message.set_relative_residual(relative_residual);
+  message.set_location(result.location == Location::host ? v1::LOCATION_HOST : v1::LOCATION_DEVICE);
+  message.set_shift(result.shift);
+  return message;
+}
+
 Error as_error() {
   try {
     throw;
@@ -52,6 +73,8 @@ v1::SolveReply encode(const RunResult& result) {
   reply.set_run_seconds(result.run_seconds);
   if (result.backward_error) reply.set_backward_error(*result.backward_error);
   if (result.reference_difference) reply.set_reference_difference(*result.reference_difference);
+  if (result.phases) *reply.mutable_phases() = encode(*result.phases);
+  if (result.iteration) *reply.mutable_iteration() = encode(*result.iteration);
   return reply;
 }
 

@@ -14,15 +14,6 @@
 namespace sktune::rpc {
 namespace {
 
-/// The choice that an enum's number stands for. Protobuf lets any number through.
-template <class Choice, std::size_t count>
-Choice choose(const char* field, int number, const std::array<Choice, count>& choices) {
-  if (number < 0 || std::cmp_greater_equal(number, count)) {
-    refuse("BAD_OPTION", fmt::format("{} is not a known {}", number, field));
-  }
-  return choices[number];
-}
-
 template <class Element>
 void fill_growing(Buffer<Element>& items, std::size_t count, wire::Stream& stream) {
   // Each size is an eighth of the next, so that growing copies a seventh of the array in all.
@@ -120,27 +111,43 @@ v1::ElementType vector_type(const MatrixSummary& matrix) {
   return matrix.precision == Precision::f32 ? v1::ELEMENT_TYPE_F32 : v1::ELEMENT_TYPE_F64;
 }
 
-std::size_t vector_bytes(const MatrixSummary& matrix, const Use& use, v1::ElementType type,
-                         std::int64_t length) {
+std::size_t vector_bytes(const MatrixSummary& matrix, std::int64_t rows, const Use& use,
+                         v1::ElementType type, std::int64_t length) {
   if (type != vector_type(matrix))
     refuse_type("this handle's vectors", type, name_of(matrix.precision));
-  if (length != matrix.rows * use.rhs_count) {
+  if (length != rows * use.rhs_count) {
     refuse("LENGTH_MISMATCH", fmt::format("there are {} elements for {} rows x {} right-hand sides",
-                                          length, matrix.rows, use.rhs_count));
+                                          length, rows, use.rhs_count));
   }
   return length * bytes_of(matrix.precision);
 }
 
-TriangleOptions decode_options(const v1::UploadRequest& request) {
-  if (!request.has_triangular()) refuse("BAD_OPTION", "name an operation, such as `triangular`");
-  const v1::TriangularOptions& options = request.triangular();
-  return {.part = choose("triangle", options.triangle(),
-                         std::array{Part::whole, Part::lower, Part::upper}),
-          .take_triangle = options.take_triangle(),
-          .unit_diagonal = options.unit_diagonal(),
-          .precision =
-              choose("precision", request.precision(), std::array{Precision::f64, Precision::f32}),
-          .keep_plan = request.keep_plan()};
+HandleOptions decode_options(const v1::UploadRequest& request) {
+  const Precision precision =
+      choose("precision", request.precision(), std::array{Precision::f64, Precision::f32});
+  switch (request.operation_case()) {
+    case v1::UploadRequest::kTriangular:
+      return TriangleOptions{.part = choose("triangle", request.triangular().triangle(),
+                                            std::array{Part::whole, Part::lower, Part::upper}),
+                             .take_triangle = request.triangular().take_triangle(),
+                             .unit_diagonal = request.triangular().unit_diagonal(),
+                             .precision = precision,
+                             .keep_plan = request.keep_plan()};
+    case v1::UploadRequest::kGeneral: {
+      using enum product::Storage;
+      return GeneralOptions{choose("storage", request.general().storage(),
+                                   std::array{automatic, csr, ellpack_r, sell}),
+                            precision, request.keep_plan()};
+    }
+    case v1::UploadRequest::kPreconditioner: {
+      using enum PreconditionerKind;
+      return PreconditionerOptions{choose("preconditioner", request.preconditioner().kind(),
+                                          std::array{jacobi, ic0, ilu0, factors}),
+                                   precision, request.keep_plan()};
+    }
+    default:
+      refuse("BAD_OPTION", "name an operation, such as `triangular`");
+  }
 }
 
 Use decode(const v1::Use& use) {

@@ -1,8 +1,10 @@
 // The edge: requests become the engine's types here, and what is malformed goes no further.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
+#include <utility>
 
 #include "proto/stream.h"
 #include "server/engine/engine.h"
@@ -12,6 +14,15 @@ namespace sktune::rpc {
 
 /// Throws an INVALID_ARGUMENT.
 [[noreturn]] void refuse(const char* reason, std::string cause);
+
+/// The choice that an enum's number stands for. Protobuf lets any number through.
+template <class Choice, std::size_t count>
+Choice choose(const char* field, int number, const std::array<Choice, count>& choices) {
+  if (number < 0 || std::cmp_greater_equal(number, count)) {
+    refuse("BAD_OPTION", std::to_string(number) + " is not a known " + field);
+  }
+  return choices[number];
+}
 
 template <class Request>
 Request read_request(wire::Stream& stream) {
@@ -34,12 +45,12 @@ void read_growing(Buffer<std::byte>& bytes, std::size_t size, wire::Stream& stre
 
 std::int64_t length_of(const v1::Array& array);
 
-/// The bytes in a b or an x of this type and length, which must suit the matrix and its use.
-std::size_t vector_bytes(const MatrixSummary& matrix, const Use& use, v1::ElementType type,
-                         std::int64_t length);
+/// The bytes in an array of this type and length, which must be the use's columns of `rows`.
+std::size_t vector_bytes(const MatrixSummary& matrix, std::int64_t rows, const Use& use,
+                         v1::ElementType type, std::int64_t length);
 v1::ElementType vector_type(const MatrixSummary& matrix);
 
-TriangleOptions decode_options(const v1::UploadRequest& request);
+HandleOptions decode_options(const v1::UploadRequest& request);
 Use decode(const v1::Use& use);
 TuneRequest decode(const v1::TuneRequest& request);
 std::string decode_fingerprint_prefix(std::string prefix);

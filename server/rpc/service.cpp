@@ -22,10 +22,10 @@ void stop_if_cancelled(const Call& call) {
 
 void upload(const Backend& backend, Call& call) {
   const auto request = read_request<v1::UploadRequest>(call);
-  const TriangleOptions options = decode_options(request);
+  const HandleOptions options = decode_options(request);
   MatrixInput matrix = read_matrix(request.matrix(), call);
   read_end<v1::UploadRequest>(call);
-  const std::string handle = backend.engine.add_triangle(std::move(matrix), options);
+  const std::string handle = backend.engine.add(std::move(matrix), options);
   try {
     stop_if_cancelled(call);
     call.write(encode(handle, backend.engine.find(handle)->summary()));

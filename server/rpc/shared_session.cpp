@@ -11,6 +11,7 @@
 
 #include "server/rpc/replies.h"
 #include "server/rpc/requests.h"
+#include "server/rpc/task.h"
 
 namespace sktune::rpc {
 namespace {
@@ -42,7 +43,8 @@ struct Region {
 
 class Session {
  public:
-  Session(Engine& engine, const std::string& handle) : engine_(engine), handle_(handle) {}
+  Session(Engine& engine, const std::string& handle, const wire::PacketSocket& socket)
+      : engine_(engine), handle_(handle), socket_(socket) {}
 
   v1::SolveReply answer(const v1::SharedRequest& request, const wire::Descriptor& file) {
     if (request.has_solve()) return solve(request.solve());
@@ -88,22 +90,28 @@ class Session {
 
   v1::SolveReply solve(const v1::SharedSolve& request) const {
     const auto handle = engine_.find(handle_);
-    const Use use = decode(request.use());
-    const auto vector = [&, &matrix = handle->summary()](const v1::SharedArray& array) {
-      vector_bytes(matrix, use, array.type(), array.length());
+    const MatrixSummary& matrix = handle->summary();
+    RunRequest run = decode_run(request);
+    const auto vector = [&](const v1::SharedArray& array, std::int64_t rows) {
+      vector_bytes(matrix, rows, run.use, array.type(), array.length());
       return locate(array, bytes_of(matrix.precision));
     };
-    const auto b = vector(request.b());
-    const auto x = vector(request.x());
-    if (request.b().region() == request.x().region() && b.begin() < x.end() &&
-        x.begin() < b.end()) {
-      refuse("BAD_OFFSET", "b and x overlap");
+    const auto input = [&](const v1::SharedArray& array, std::int64_t rows, const char* name) {
+      const auto bytes = vector(array, rows);
+      if (array.region() == request.x().region() && bytes.begin() < run.x.end() &&
+          run.x.begin() < bytes.end()) {
+        refuse("BAD_OFFSET", fmt::format("{} and x overlap", name));
+      }
+      return bytes;
+    };
+    run.x = vector(request.x(), matrix.output_rows(run.use));
+    run.b = input(request.b(), matrix.input_rows(run.use), "b");
+    if (request.has_initial()) {
+      run.initial = input(request.initial(), matrix.output_rows(run.use), "initial");
     }
-    return encode(handle->run({.use = use,
-                               .b = b,
-                               .x = x,
-                               .measure_error = request.measure_error(),
-                               .verify = request.verify()}));
+    return run_task(engine_, *handle, run, request.task(), [&](const v1::SolveReply& progress) {
+      if (!socket_.send(progress)) throw Error(Code::cancelled, "CANCELLED", "the client has gone");
+    });
   }
 
   /// The engine checks the copy, which the client can't change afterwards.
@@ -121,13 +129,14 @@ class Session {
 
   Engine& engine_;
   const std::string& handle_;
+  const wire::PacketSocket& socket_;
   std::map<std::uint64_t, Region> regions_;
 };
 
 }  // namespace
 
 void serve_shared(Engine& engine, const std::string& handle, const wire::PacketSocket& socket) {
-  Session session(engine, handle);
+  Session session(engine, handle, socket);
   v1::SharedRequest request;
   for (wire::Descriptor file; socket.receive(request, &file);) {
     v1::SolveReply reply;

@@ -7,6 +7,7 @@
 
 #include "server/rpc/replies.h"
 #include "server/rpc/requests.h"
+#include "server/rpc/task.h"
 
 namespace sktune::rpc {
 namespace {
@@ -36,6 +37,18 @@ class Vector {
   bool is_pinned_ = false;
 };
 
+bool is_typed(const v1::Array& array) {
+  return array.type() != v1::ELEMENT_TYPE_UNSPECIFIED;
+}
+
+/// With a tall matrix, a few bytes of b could otherwise ask for terabytes of x.
+void check_result_size(std::size_t x_bytes, std::size_t b_bytes) {
+  if (x_bytes <= std::max(b_bytes, std::size_t{4} << 30)) return;
+  throw Error(
+      Code::resource_exhausted, "TOO_LARGE",
+      "a result that is larger than its input may take 4 GiB: send fewer vectors at a time");
+}
+
 class SolveStream {
  public:
   SolveStream(Engine& engine, wire::Stream& stream) : engine_(engine), stream_(stream) {}
@@ -43,48 +56,58 @@ class SolveStream {
   void answer(const v1::SolveRequest& request) {
     const auto handle = engine_.find(request.handle());
     const MatrixSummary& matrix = handle->summary();
-    const Use use = decode(request.use());
-    const bool is_typed = request.b().type() != v1::ELEMENT_TYPE_UNSPECIFIED;
-    const std::size_t size = vector_bytes(
-        matrix, use, is_typed ? request.b().type() : vector_type(matrix), length_of(request.b()));
-
-    Buffer<std::byte>& b = b_.prepare(engine_, size);
-    if (is_typed) {
-      read_growing(b, size, stream_);
-    } else {
-      b.resize(size);
-      with_real(matrix.precision, [&]<class Real>(Real) {
-        std::ranges::copy(request.b().numbers(), reinterpret_cast<Real*>(b.data()));
-      });
+    RunRequest run = decode_run(request);
+    run.b = read(request.b(), matrix, matrix.input_rows(run.use), run.use, b_);
+    if (request.has_initial()) {
+      run.initial = read(request.initial(), matrix, matrix.output_rows(run.use), run.use, initial_);
     }
     stream_.end_bytes();
 
+    const std::int64_t length = matrix.output_rows(run.use) * run.use.rhs_count;
+    const std::size_t size = length * bytes_of(matrix.precision);
     const std::shared_ptr<Vector> x_owner = idle_result();
-    Buffer<std::byte>& x = x_owner->prepare(engine_, size);
-    x.resize(size);
     v1::SolveReply reply;
     try {
-      reply = encode(handle->run({.use = use,
-                                  .b = b,
-                                  .x = x,
-                                  .measure_error = request.measure_error(),
-                                  .verify = request.verify()}));
+      check_result_size(size, run.b.size());
+      Buffer<std::byte>& room = x_owner->prepare(engine_, size);
+      room.resize(size);
+      run.x = room;
+      reply = run_task(engine_, *handle, run, request.task(),
+                       [&](const v1::SolveReply& progress) { stream_.write(progress); });
     } catch (...) {
       return stream_.write(current_failure());
     }
 
-    if (is_typed) {
-      *reply.mutable_x() = request.b();
+    const std::span<const std::byte> x = run.x;
+    if (is_typed(request.b())) {
+      reply.mutable_x()->set_type(request.b().type());
+      reply.mutable_x()->set_length(length);
       return stream_.write(reply, {x}, x_owner);
     }
     with_real(matrix.precision, [&]<class Real>(Real) {
       const auto* first = reinterpret_cast<const Real*>(x.data());
-      reply.mutable_x()->mutable_numbers()->Add(first, first + size / sizeof(Real));
+      reply.mutable_x()->mutable_numbers()->Add(first, first + length);
     });
     stream_.write(reply);
   }
 
  private:
+  std::span<const std::byte> read(const v1::Array& array, const MatrixSummary& matrix,
+                                  std::int64_t rows, const Use& use, Vector& vector) {
+    const std::size_t size = vector_bytes(
+        matrix, rows, use, is_typed(array) ? array.type() : vector_type(matrix), length_of(array));
+    Buffer<std::byte>& bytes = vector.prepare(engine_, size);
+    if (is_typed(array)) {
+      read_growing(bytes, size, stream_);
+    } else {
+      bytes.resize(size);
+      with_real(matrix.precision, [&]<class Real>(Real) {
+        std::ranges::copy(array.numbers(), reinterpret_cast<Real*>(bytes.data()));
+      });
+    }
+    return bytes;
+  }
+
   /// One that gRPC is no longer sending from. Flow control bounds how many it holds.
   std::shared_ptr<Vector> idle_result() {
     const auto idle = std::ranges::find(results_, 1, &std::shared_ptr<Vector>::use_count);
@@ -96,6 +119,7 @@ class SolveStream {
   Engine& engine_;
   wire::Stream& stream_;
   Vector b_;
+  Vector initial_;
   std::vector<std::shared_ptr<Vector>> results_;
 };
 

@@ -54,6 +54,11 @@ def test_python(root, folder, run, examples, source):
     assert output.splitlines()[0] == "[1. 2. 3.]"
 
 
+@pytest.mark.parametrize("page", ["products.md", "iterations.md"])
+def test_python_on_other_pages(root, run, examples, page):
+    run(sys.executable, "-c", examples(page, "python"), PYTHONPATH=str(root / "client/python"))
+
+
 def test_cpp(root, programs, folder, run, examples):
     run("cmake", "--install", programs.parent, "--component", "client", "--prefix", "prefix")
     (folder / "main.cpp").write_text(examples("cpp.md", "cpp"))

@@ -10,8 +10,12 @@ from sktune.errors import (
     ResultOverflowError,
     UnavailableError,
 )
+from sktune.general import GeneralMatrix, ProductInfo
 from sktune.handle import Handle, PlanReport
-from sktune.triangular import SolveInfo, Triangular
+from sktune.iteration import IterationInfo
+from sktune.linear import SolveInfo
+from sktune.preconditioner import Preconditioner
+from sktune.triangular import Triangular
 
 __version__ = "0.1.0"
 
@@ -19,11 +23,15 @@ __all__ = [
     "Client",
     "DeadlineError",
     "Error",
+    "GeneralMatrix",
     "Handle",
     "InputError",
+    "IterationInfo",
     "LimitError",
     "MatrixError",
     "PlanReport",
+    "Preconditioner",
+    "ProductInfo",
     "ResultOverflowError",
     "SolveInfo",
     "Triangular",

@@ -5,7 +5,9 @@ A call that raises leaves the lane unusable. A reply with a `failure` does not.
 
 import socket
 import weakref
-from typing import Protocol
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,13 +18,29 @@ from sktune.errors import LimitError, UnavailableError, decode_failure, make_err
 from sktune.v1 import sktune_pb2 as v1
 
 
+@dataclass(slots=True)
+class Cargo:
+    """What goes with a request, and what comes back."""
+
+    b: np.ndarray
+    x: np.ndarray
+    """Column after column, in the handle's precision, and apart from the others."""
+    initial: np.ndarray | None = None
+    on_residual: Callable[[float], None] | None = None
+
+    def takes_progress(self, reply: v1.SolveReply) -> bool:
+        """Says whether the reply only reports an iteration's progress, and passes that on."""
+        if self.on_residual:
+            for residual in reply.progress.residuals:
+                self.on_residual(residual)
+        return reply.HasField("progress")
+
+
 class Lane(Protocol):
     is_shared: bool
 
-    def solve(
-        self, request: v1.SolveRequest, b: np.ndarray, x: np.ndarray, deadline: Deadline
-    ) -> v1.SolveReply:
-        """x lies column after column, in the handle's precision. b has its shape and is apart."""
+    def solve(self, request: v1.SolveRequest, cargo: Cargo, deadline: Deadline) -> v1.SolveReply:
+        """`request` lacks the handle and the arrays."""
 
     def update_values(self, values: np.ndarray, deadline: Deadline) -> v1.SolveReply: ...
 
@@ -37,16 +55,19 @@ class StreamLane:
         self._handle = handle
         self._solves = Stream(route, "Solve")
 
-    def solve(
-        self, request: v1.SolveRequest, b: np.ndarray, x: np.ndarray, deadline: Deadline
-    ) -> v1.SolveReply:
+    def solve(self, request: v1.SolveRequest, cargo: Cargo, deadline: Deadline) -> v1.SolveReply:
         request.handle = self._handle
-        request.b.CopyFrom(describe(x))
+        inputs = [np.asfortranarray(cargo.b, cargo.x.dtype)]
+        request.b.CopyFrom(describe(inputs[0]))
+        if cargo.initial is not None:
+            inputs.append(np.asfortranarray(cargo.initial, cargo.x.dtype))
+            request.initial.CopyFrom(describe(cargo.x))
         with self._solves.limited_by(deadline):
-            self._solves.write(request, [np.asfortranarray(b, x.dtype)])
-            reply = self._solves.read(v1.SolveReply)
+            self._solves.write(request, inputs)
+            while cargo.takes_progress(reply := self._solves.read(v1.SolveReply)):
+                pass
             if not reply.HasField("failure"):
-                self._solves.read_array(reply, x)
+                self._solves.read_array(reply, cargo.x)
         return reply
 
     def update_values(self, values: np.ndarray, deadline: Deadline) -> v1.SolveReply:
@@ -56,6 +77,14 @@ class StreamLane:
 
     def close(self) -> None:
         self._solves.close()
+
+
+class _Slots(NamedTuple):
+    """How one request divides a lane's own region, for arrays that lie in ordinary memory."""
+
+    number: int
+    length: int
+    dtype: np.dtype
 
 
 class SharedLane:
@@ -83,35 +112,34 @@ class SharedLane:
             return False
         return greeting.data == invitation.proof
 
-    def solve(
-        self, request: v1.SolveRequest, b: np.ndarray, x: np.ndarray, deadline: Deadline
-    ) -> v1.SolveReply:
-        source, result = b, x
-        if b.dtype != x.dtype or region_of(b) is None:
-            source = self._stage(x, 0)
-            copy_into(source, b)
-        # The server finishes a solve that has timed out, and must not write the caller's x then.
-        if region_of(x) is None or deadline.seconds_left() is not None:
-            result = self._stage(x, 1)
+    def solve(self, request: v1.SolveRequest, cargo: Cargo, deadline: Deadline) -> v1.SolveReply:
+        x = result = cargo.x
+        slots = _Slots(2 if cargo.initial is None else 3, max(cargo.b.size, x.size), x.dtype)
+        # The server finishes a solve that was given up, and must not write the caller's x then.
+        if region_of(x) is None or deadline.seconds_left() is not None or cargo.on_residual:
+            result = self._stage(x.shape, slots, 1)
 
         packet = v1.SharedRequest()
         solve = packet.solve
         solve.use.CopyFrom(request.use)
         solve.measure_error, solve.verify = request.measure_error, request.verify
-        self._locate(source, solve.b, deadline)
+        if request.HasField("task"):
+            solve.task.CopyFrom(request.task)
+        self._locate(self._offer(cargo.b, slots, 0), solve.b, deadline)
+        if cargo.initial is not None:
+            self._locate(self._offer(cargo.initial, slots, 2), solve.initial, deadline)
         self._locate(result, solve.x, deadline)
         self._detach_unused(deadline)
         reply = self._exchange(packet, deadline)
+        while cargo.takes_progress(reply):
+            reply = self._exchange(None, deadline)
         if result is not x and not reply.HasField("failure"):
             copy_into(x, result)
         return reply
 
     def update_values(self, values: np.ndarray, deadline: Deadline) -> v1.SolveReply:
-        source = values
-        if region_of(values) is None:
-            source = self._reserve(values.nbytes).array(values.shape, values.dtype)
-            copy_into(source, values)
         packet = v1.SharedRequest()
+        source = self._offer(values, _Slots(1, values.size, values.dtype), 0)
         self._locate(source, packet.update_values, deadline)
         self._detach_unused(deadline)
         return self._exchange(packet, deadline)
@@ -120,14 +148,19 @@ class SharedLane:
         self._socket.close()
         self._connection.shared_lanes.release()
 
-    def _reserve(self, size: int) -> Region:
-        if self._staging is None or len(self._staging) < size:
-            self._staging = Region.allocate(size)
-        return self._staging
+    def _stage(self, shape: tuple[int, ...], slots: _Slots, slot: int) -> np.ndarray:
+        stride = -(-slots.length * slots.dtype.itemsize // 4096) * 4096
+        if self._staging is None or len(self._staging) < slots.number * stride:
+            self._staging = Region.allocate(slots.number * stride)
+        return self._staging.array(shape, slots.dtype, slot * stride)
 
-    def _stage(self, like: np.ndarray, half: int) -> np.ndarray:
-        stride = -(-like.nbytes // 4096) * 4096
-        return self._reserve(2 * stride).array(like.shape, like.dtype, half * stride)
+    def _offer(self, array: np.ndarray, slots: _Slots, slot: int) -> np.ndarray:
+        """The array itself if the server can read it where it lies, and otherwise a copy."""
+        if array.dtype == slots.dtype and region_of(array) is not None:
+            return array
+        staged = self._stage(array.shape, slots, slot)
+        copy_into(staged, array)
+        return staged
 
     def _locate(self, array: np.ndarray, place: v1.SharedArray, deadline: Deadline) -> None:
         region = region_of(array)
@@ -152,15 +185,16 @@ class SharedLane:
             self._detach(number, deadline)
 
     def _exchange(
-        self, packet: v1.SharedRequest, deadline: Deadline, attached: Region | None = None
+        self, packet: v1.SharedRequest | None, deadline: Deadline, attached: Region | None = None
     ) -> v1.SolveReply:
+        """Without a packet it only waits for the next reply."""
         seconds = deadline.seconds_left()
         if seconds != self._socket.gettimeout():
             self._socket.settimeout(seconds)
         try:
-            if attached is None:
+            if packet is not None and attached is None:
                 self._socket.send(packet.SerializeToString(), socket.MSG_NOSIGNAL)
-            else:
+            elif packet is not None and attached is not None:
                 socket.send_fds(self._socket, [packet.SerializeToString()], [attached.descriptor])
             answer = self._socket.recv(4096)
         except TimeoutError:

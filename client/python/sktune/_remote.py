@@ -93,6 +93,11 @@ class RemoteMatrix:
         self._session = Session(self._route, self.summary.handle)
         self._is_closed = False
 
+    @property
+    def latest(self) -> Matrix | None:
+        """The private copy with the newest values. It is another object after each update."""
+        return self._newer_values or self.copy
+
     def with_session(self, deadline: Deadline, body: Callable[[Session], Result]) -> Result:
         """Runs `body`, which must be safe to repeat, until it meets a server with the matrix."""
 

@@ -2,45 +2,58 @@
 
 import threading
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar, Unpack, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
+from scipy.sparse.linalg import SuperLU
 
 from sktune._arrays import Matrix, as_precision, as_real
 from sktune._connection import Connection, Deadline, default_address
 from sktune._remote import RemoteMatrix
 from sktune._shared import shared_array
-from sktune.handle import Handle
+from sktune.general import FORMATS, Format, GeneralMatrix
+from sktune.handle import Handle, choose
+from sktune.iteration import IterationInfo, IterationOptions, iterate
+from sktune.linear import LinearHandle
+from sktune.preconditioner import KINDS, Preconditioner, PreconditionerOptions, stack_factors
 from sktune.triangular import Triangular
 from sktune.v1 import sktune_pb2 as v1
 
 _RECENT_MATRICES = 4
 
 
-def _triangular_request(
-    lower: bool | None, unit_diagonal: bool, take_triangle: bool, dtype: np.dtype, keep_plan: bool
-) -> v1.UploadRequest:
+Made = TypeVar("Made", bound=LinearHandle)
+
+
+def _request(dtype: DTypeLike, keep_plan: bool = False, **operation: Any) -> v1.UploadRequest:
+    precision = v1.PRECISION_F32 if as_precision(dtype) == np.float32 else v1.PRECISION_F64
+    return v1.UploadRequest(precision=precision, keep_plan=bool(keep_plan), **operation)
+
+
+def _triangular(lower: bool | None, unit_diagonal: bool, take: bool) -> v1.TriangularOptions:
     triangle = v1.TRIANGLE_LOWER if lower else v1.TRIANGLE_UPPER
-    return v1.UploadRequest(
-        precision=v1.PRECISION_F32 if dtype == np.float32 else v1.PRECISION_F64,
-        keep_plan=bool(keep_plan),
-        triangular=v1.TriangularOptions(
-            triangle=v1.TRIANGLE_DETECT if lower is None else triangle,
-            take_triangle=bool(take_triangle),
-            unit_diagonal=bool(unit_diagonal),
-        ),
+    return v1.TriangularOptions(
+        triangle=v1.TRIANGLE_DETECT if lower is None else triangle,
+        take_triangle=bool(take),
+        unit_diagonal=bool(unit_diagonal),
     )
+
+
+def _common_precision(matrix: Matrix, b: np.ndarray) -> type:
+    return np.float32 if matrix.values.dtype == b.dtype == np.float32 else np.float64
 
 
 @dataclass
 class _Recent:
-    """A matrix that `spsolve_triangular` has left in the server."""
+    """A matrix that a call in SciPy's style has left in the server."""
 
     options: bytes
     remote: RemoteMatrix
-    handle: Triangular
+    handle: LinearHandle
 
 
 class Client:
@@ -88,10 +101,74 @@ class Client:
         keep_plan: Never switch from the plan of the first solve.
         keep_copy: Keep a private copy, to send again if the server loses the matrix.
         """
-        precision = as_precision(dtype)
-        request = _triangular_request(lower, unit_diagonal, take_triangle, precision, keep_plan)
-        remote = RemoteMatrix(self._connection, request, Matrix.of(A), keep_copy, Deadline(timeout))
-        return self._adopt(remote, precision)
+        options = _triangular(lower, unit_diagonal, take_triangle)
+        request = _request(dtype, keep_plan, triangular=options)
+        return self._upload(Triangular, request, Matrix.of(A), keep_copy, timeout)
+
+    def matrix(
+        self,
+        A: Any,
+        *,
+        format: Format = "auto",
+        dtype: DTypeLike = np.float64,
+        keep_plan: bool = False,
+        keep_copy: bool = True,
+        timeout: float | None = None,
+    ) -> GeneralMatrix:
+        """Sends a matrix of any shape, to multiply by and to iterate on.
+
+        format: Keep to the variants of one layout. The other options are as for `triangular`.
+        """
+        options = v1.GeneralOptions(storage=choose("format", format, FORMATS))
+        request = _request(dtype, keep_plan, general=options)
+        return self._upload(GeneralMatrix, request, Matrix.of(A), keep_copy, timeout)
+
+    def jacobi(self, A: Any, **options: Unpack[PreconditionerOptions]) -> Preconditioner:
+        """The diagonal of A. The options are as for `triangular`."""
+        return self._precondition(v1.PRECONDITIONER_KIND_JACOBI, Matrix.of(A), **options)
+
+    def ic0(self, A: Any, **options: Unpack[PreconditionerOptions]) -> Preconditioner:
+        """Incomplete Cholesky without fill, of the lower triangle of A."""
+        return self._precondition(v1.PRECONDITIONER_KIND_IC0, Matrix.of(A), **options)
+
+    def ilu0(self, A: Any, **options: Unpack[PreconditionerOptions]) -> Preconditioner:
+        """Incomplete LU without fill."""
+        return self._precondition(v1.PRECONDITIONER_KIND_ILU0, Matrix.of(A), **options)
+
+    def factors(
+        self,
+        L: Any,
+        U: Any,
+        perm_r: Any = None,
+        perm_c: Any = None,
+        **options: Unpack[PreconditionerOptions],
+    ) -> Preconditioner:
+        """The caller's own factors and permutations, with the meaning that `spilu` gives them."""
+        stack = stack_factors(L, U, perm_r, perm_c)
+        return self._precondition(v1.PRECONDITIONER_KIND_FACTORS, stack, **options)
+
+    def cg(
+        self, A: Any, b: Any, x0: Any = None, *, M: Any = None, **options: Unpack[IterationOptions]
+    ) -> tuple[np.ndarray, IterationInfo]:
+        """Solves A x = b in the server, for a symmetric positive definite A.
+
+        A: A matrix, or a handle from `matrix`. The last four matrices stay in the server.
+        M: None, "jacobi", "ic0", "ilu0", "auto", a handle, or the result of SciPy's `spilu`.
+        Failing to converge raises nothing: `info` says so, and x is the best that was seen.
+        """
+        return self._iterate("cg", A, b, x0, M, options)
+
+    def bicgstab(
+        self, A: Any, b: Any, x0: Any = None, *, M: Any = None, **options: Unpack[IterationOptions]
+    ) -> tuple[np.ndarray, IterationInfo]:
+        """As `cg`, for any square A."""
+        return self._iterate("bicgstab", A, b, x0, M, options)
+
+    def gmres(
+        self, A: Any, b: Any, x0: Any = None, *, M: Any = None, **options: Unpack[IterationOptions]
+    ) -> tuple[np.ndarray, IterationInfo]:
+        """As `cg`, for any square A. `maxiter` counts inner iterations."""
+        return self._iterate("gmres", A, b, x0, M, options)
 
     def spsolve_triangular(
         self,
@@ -111,23 +188,10 @@ class Client:
         """
         deadline = Deadline(timeout)
         matrix, b = Matrix.of(A), as_real(b, "b")
-        dtype = as_precision(np.float32 if matrix.values.dtype == b.dtype == np.float32 else float)
-        request = _triangular_request(bool(lower), unit_diagonal, take_triangle, dtype, False)
-        options = request.SerializeToString()
-        recent = self._take_recent(options, matrix)
-        if recent is None:
-            remote = RemoteMatrix(self._connection, request, matrix, True, deadline)
-            recent = _Recent(options, remote, self._adopt(remote, dtype))
-        try:
-            if recent.remote.copy and not np.array_equal(recent.remote.copy.values, matrix.values):
-                recent.remote.update_values(matrix.values, deadline)
-            return recent.handle.solve(b, timeout=deadline.seconds_left())
-        finally:
-            with self._lock:
-                dropped = self._recent[_RECENT_MATRICES - 1 :]
-                self._recent = [recent, *self._recent[: _RECENT_MATRICES - 1]]
-            for old in dropped:
-                old.handle.close()
+        options = _triangular(bool(lower), unit_diagonal, take_triangle)
+        request = _request(_common_precision(matrix, b), triangular=options)
+        with self._borrow(Triangular, request, matrix, deadline) as handle:
+            return handle.solve(b, timeout=deadline.seconds_left())
 
     @staticmethod
     def shared_array(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> np.ndarray:
@@ -137,11 +201,87 @@ class Client:
         """
         return shared_array(np.broadcast_shapes(shape), as_precision(dtype))
 
-    def _adopt(self, remote: RemoteMatrix, dtype: np.dtype) -> Triangular:
-        handle = Triangular(remote, dtype)
+    def _upload(
+        self,
+        kind: type[Made],
+        request: v1.UploadRequest,
+        matrix: Matrix,
+        keep_copy: bool,
+        timeout: float | None,
+    ) -> Made:
+        remote = RemoteMatrix(self._connection, request, matrix, keep_copy, Deadline(timeout))
+        handle = kind(remote, np.float32 if request.precision == v1.PRECISION_F32 else np.float64)
         with self._lock:
             self._handles.add(handle)
         return handle
+
+    def _precondition(
+        self,
+        kind: v1.PreconditionerKind,
+        matrix: Matrix,
+        dtype: DTypeLike = np.float64,
+        keep_plan: bool = False,
+        keep_copy: bool = True,
+        timeout: float | None = None,
+    ) -> Preconditioner:
+        request = _request(dtype, keep_plan, preconditioner=v1.PreconditionerOptions(kind=kind))
+        return self._upload(Preconditioner, request, matrix, keep_copy, timeout)
+
+    def _iterate(
+        self, method: str, A: Any, b: Any, x0: Any, M: Any, options: IterationOptions
+    ) -> tuple[np.ndarray, IterationInfo]:
+        deadline = Deadline(options.get("timeout"))
+        if not isinstance(A, GeneralMatrix):
+            matrix, b = Matrix.of(A), as_real(b, "b")
+            dtype = M.dtype if isinstance(M, LinearHandle) else _common_precision(matrix, b)
+            request = _request(dtype, general=v1.GeneralOptions())
+            with self._borrow(GeneralMatrix, request, matrix, deadline) as handle:
+                options["timeout"] = deadline.seconds_left()
+                return self._iterate(method, handle, b, x0, M, options)
+        preconditioner = self._resolve(M, method, A, deadline)
+        options["timeout"] = deadline.seconds_left()
+        return iterate(method, A, b, x0, preconditioner, **options)
+
+    def _resolve(
+        self, M: Any, method: str, A: GeneralMatrix, deadline: Deadline
+    ) -> LinearHandle | None:
+        if M is None or isinstance(M, LinearHandle):
+            return M
+        if isinstance(M, SuperLU):
+            timeout = deadline.seconds_left()
+            return self.factors(M.L, M.U, M.perm_r, M.perm_c, dtype=A.dtype, timeout=timeout)
+        if not isinstance(M, str):
+            raise TypeError(f"M is a name, a handle or the result of spilu, not {type(M).__name__}")
+        kind = choose("M", M, KINDS | {"auto": KINDS["ic0" if method == "cg" else "ilu0"]})
+        if kind is None:
+            return None
+        return A._derived(
+            kind,
+            lambda matrix: self._precondition(
+                kind, matrix, A.dtype, timeout=deadline.seconds_left()
+            ),
+        )
+
+    @contextmanager
+    def _borrow(
+        self, kind: type[Made], request: v1.UploadRequest, matrix: Matrix, deadline: Deadline
+    ) -> Iterator[Made]:
+        """A handle with the matrix's values: a recent one if there is one with its layout."""
+        options = request.SerializeToString()
+        recent = self._take_recent(options, matrix)
+        if recent is None:
+            handle = self._upload(kind, request, matrix, True, deadline.seconds_left())
+            recent = _Recent(options, handle._remote, handle)
+        try:
+            if recent.remote.copy and not np.array_equal(recent.remote.copy.values, matrix.values):
+                recent.remote.update_values(matrix.values, deadline)
+            yield cast(Made, recent.handle)
+        finally:
+            with self._lock:
+                dropped = self._recent[_RECENT_MATRICES - 1 :]
+                self._recent = [recent, *self._recent[: _RECENT_MATRICES - 1]]
+            for old in dropped:
+                old.handle.close()
 
     def _take_recent(self, options: bytes, matrix: Matrix) -> _Recent | None:
         """Takes it off the list, so that no other thread changes its values meanwhile."""

@@ -19,7 +19,7 @@ class InputError(Error, ValueError):
 
 
 class MatrixError(Error, LinAlgError):
-    """A matrix that is singular, or is not the triangle that it was said to be."""
+    """A matrix that is singular, or is not of the kind that it was said to be."""
 
 
 class ResultOverflowError(Error, OverflowError):
@@ -40,6 +40,7 @@ class DeadlineError(Error, TimeoutError):
 
 _BY_REASON: dict[str, type[Error]] = {
     "MISSING_DIAGONAL": MatrixError,
+    "NOT_POSITIVE_DEFINITE": MatrixError,
     "NOT_TRIANGULAR": MatrixError,
     "ZERO_PIVOT": MatrixError,
     "OVERFLOW": ResultOverflowError,

@@ -1,9 +1,9 @@
 """What every matrix in a server can do."""
 
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 
@@ -23,6 +23,15 @@ PLAN_SOURCES: dict[int, PlanSource] = {
     v1.PLAN_SOURCE_CACHED: "cached",
 }
 _EFFORTS = {"quick": v1.EFFORT_QUICK, "normal": v1.EFFORT_NORMAL, "patient": v1.EFFORT_PATIENT}
+
+
+Choice = TypeVar("Choice")
+
+
+def choose(option: str, word: str, choices: Mapping[str, Choice]) -> Choice:
+    if word not in choices:
+        raise make_error("BAD_OPTION", f"{option} is one of {list(choices)}, not {word!r}")
+    return choices[word]
 
 
 def encode_use(trans: Trans, rhs_count: int) -> v1.Use:
@@ -87,10 +96,8 @@ class Handle:
         timeout: float | None = None,
     ) -> PlanReport:
         """Returns once a tuned plan is stored and in use. `progress` gets phase and fraction."""
-        if effort not in _EFFORTS:
-            raise make_error("BAD_OPTION", f"effort is one of {list(_EFFORTS)}, not {effort!r}")
         request = v1.TuneRequest(
-            use=encode_use(trans, rhs_count), effort=_EFFORTS[effort], force=force
+            use=encode_use(trans, rhs_count), effort=choose("effort", effort, _EFFORTS), force=force
         )
         deadline = Deadline(timeout)
 

@@ -48,6 +48,19 @@ class Client {
                                       const TriangularOptions& options = {},
                                       const CallOptions& call = {}) const;
 
+  /// Sends a matrix of any shape, to multiply by and to iterate on.
+  [[nodiscard]] Matrix matrix(const MatrixView& matrix, const MatrixOptions& options = {},
+                              const CallOptions& call = {}) const;
+
+  /// Has the server compute a preconditioner from a matrix.
+  [[nodiscard]] Preconditioner preconditioner(const MatrixView& matrix, PreconditionerKind kind,
+                                              const PreconditionerOptions& options = {},
+                                              const CallOptions& call = {}) const;
+  /// Sends the caller's own. Its values are L's, then U's, then a 1 for each of the places.
+  [[nodiscard]] Preconditioner preconditioner(const Factors& factors,
+                                              const PreconditionerOptions& options = {},
+                                              const CallOptions& call = {}) const;
+
   /// The stored plans, of any machine, whose fingerprint starts so; oldest first.
   [[nodiscard]] std::vector<TuningRecord> list_plans(std::string_view fingerprint_prefix = {},
                                                      Profiles profiles = Profiles::omit,

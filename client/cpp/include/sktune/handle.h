@@ -41,6 +41,7 @@ class Handle {
   [[nodiscard]] const std::shared_ptr<RemoteMatrix>& matrix() const { return matrix_; }
 
  private:
+  friend class Matrix;
   std::shared_ptr<RemoteMatrix> matrix_;
 };
 
@@ -61,6 +62,45 @@ class Triangular : public Handle {
   [[nodiscard]] std::future<SolveResult> solve_async(std::span<const float> b, std::span<float> x,
                                                      const SolveOptions& options = {},
                                                      const CallOptions& call = {}) const;
+
+ private:
+  friend class Client;
+  using Handle::Handle;
+};
+
+/// A matrix of any shape. Vectors are as for `Triangular::solve`.
+class Matrix : public Handle {
+ public:
+  /// y = alpha A x + beta y
+  ProductResult multiply(std::span<const double> x, std::span<double> y,
+                         const ProductOptions& options = {}, const CallOptions& call = {}) const;
+  ProductResult multiply(std::span<const float> x, std::span<float> y,
+                         const ProductOptions& options = {}, const CallOptions& call = {}) const;
+
+  /// Solves A x = b by an iteration in the server. Failing to converge is no error: the result
+  /// says so, and x is the best that was seen.
+  [[nodiscard]] IterationResult solve(std::span<const double> b, std::span<double> x,
+                                      const IterationOptions& options = {},
+                                      const CallOptions& call = {}) const;
+  [[nodiscard]] IterationResult solve(std::span<const float> b, std::span<float> x,
+                                      const IterationOptions& options = {},
+                                      const CallOptions& call = {}) const;
+
+ private:
+  friend class Client;
+  using Handle::Handle;
+
+  [[nodiscard]] static RemoteMatrix* preconditioner_in(const IterationOptions& options);
+};
+
+/// `update_values` factors the new matrix, with no new analysis.
+class Preconditioner : public Handle {
+ public:
+  /// x = M^-1 b. Vectors are as for `Triangular::solve`.
+  SolveResult solve(std::span<const double> b, std::span<double> x, bool transposed = false,
+                    const CallOptions& call = {}) const;
+  SolveResult solve(std::span<const float> b, std::span<float> x, bool transposed = false,
+                    const CallOptions& call = {}) const;
 
  private:
   friend class Client;

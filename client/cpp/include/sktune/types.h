@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "sktune/iteration.h"
 #include "sktune/records.h"
 
 namespace sktune::client {
@@ -55,9 +56,39 @@ struct TriangularOptions {
   bool keep_copy = true;
 };
 
+/// The layouts that a product can be held to.
+enum class Storage : std::uint8_t { automatic, csr, ellpack_r, sell };
+
+/// The last three are as in `TriangularOptions`.
+struct MatrixOptions {
+  Storage storage = Storage::automatic;
+  Precision precision = Precision::f64;
+  bool keep_plan = false;
+  bool keep_copy = true;
+};
+
+/// `ic0` reads only the lower triangle.
+enum class PreconditionerKind : std::uint8_t { jacobi, ic0, ilu0 };
+
+/// As in `TriangularOptions`.
+struct PreconditionerOptions {
+  Precision precision = Precision::f64;
+  bool keep_plan = false;
+  bool keep_copy = true;
+};
+
+/// The caller's own factors, with their diagonals: entry (i, j) of A is about entry
+/// (row_places[i], column_places[j]) of L U. No places mean the order as it is.
+struct Factors {
+  MatrixView lower;
+  MatrixView upper;
+  std::span<const std::int32_t> row_places = {};
+  std::span<const std::int32_t> column_places = {};
+};
+
 struct MatrixSummary {
   std::string fingerprint;
-  std::string operation;  ///< "triangular"
+  std::string operation;  ///< "triangular", "product", or a preconditioner's kind.
   Triangle triangle = Triangle::detect;
   Precision precision = Precision::f64;
   std::int64_t rows = 0;
@@ -78,6 +109,35 @@ struct SolveOptions {
   bool verify = false;  ///< Also run the serial reference; past the error bound is VERIFY_FAILED.
 };
 
+/// y = alpha A x + beta y
+struct ProductOptions {
+  double alpha = 1;
+  double beta = 0;
+  bool transposed = false;
+  bool time_phases = false;  ///< Fill in `phases`, for which a GPU waits after each.
+  bool measure_error = false;
+  bool verify = false;
+};
+
+/// Where an iteration's vectors stay.
+enum class Location : std::uint8_t { automatic, host, device };
+
+class Handle;
+
+struct IterationOptions {
+  IterationSettings settings = {};
+  /// A `Preconditioner` or any other handle, to be applied as the inverse of M.
+  const Handle* preconditioner = nullptr;
+  bool starts_from_x = false;  ///< x holds the initial guess. Otherwise that is zero.
+  bool transposed = false;
+  Location location = Location::automatic;
+  bool measure_error = false;
+  bool verify = false;  ///< Have the serial reference confirm the residual.
+  /// Called on the caller's thread with each iteration's |b - A x| / |b|, a little after the fact.
+  /// Throw from it to cancel.
+  std::function<void(double)> on_residual = {};
+};
+
 struct PlanStatus {
   std::string id;  ///< Equal ids give equal bits on equal input.
   PlanSource source = PlanSource::estimated;
@@ -89,6 +149,24 @@ struct SolveResult {
   std::optional<double> backward_error;
   std::optional<double> reference_difference;  ///< max |x - reference| / max |reference|
   bool used_shared_memory = false;
+};
+
+struct ProductResult : SolveResult {
+  /// With `time_phases`. On the CPU it is all the kernel's.
+  double upload_seconds = 0;
+  double kernel_seconds = 0;
+  double download_seconds = 0;
+  double gigaflops = 0;  ///< Over the kernel's time.
+  /// Likewise. It counts the matrix as CSR, whatever its layout, and each x and y once.
+  double gigabytes_per_second = 0;
+};
+
+/// Of several right-hand sides: the first failure to converge, and the greatest count and residual.
+struct IterationResult : SolveResult, Convergence {
+  Location location = Location::host;
+  double shift = 0;  ///< Of the preconditioner's diagonal, if its factorization needed one.
+
+  [[nodiscard]] bool converged() const { return ending == Ending::converged; }
 };
 
 struct TuneOptions {

@@ -14,14 +14,33 @@ ELEMENT_TYPE_F64: ElementType
 ELEMENT_TYPE_I32: ElementType
 ELEMENT_TYPE_I64: ElementType
 ELEMENT_TYPE_UNSPECIFIED: ElementType
+ENDING_BREAKDOWN: Ending
+ENDING_CONVERGED: Ending
+ENDING_ITERATION_LIMIT: Ending
+ENDING_STAGNATION: Ending
+ENDING_UNSPECIFIED: Ending
 FORMAT_COO: Format
 FORMAT_CSC: Format
 FORMAT_CSR: Format
+ITERATIVE_METHOD_BICGSTAB: IterativeMethod
+ITERATIVE_METHOD_CG: IterativeMethod
+ITERATIVE_METHOD_GMRES: IterativeMethod
+LOCATION_AUTO: Location
+LOCATION_DEVICE: Location
+LOCATION_HOST: Location
 PLAN_SOURCE_CACHED: PlanSource
 PLAN_SOURCE_ESTIMATED: PlanSource
 PLAN_SOURCE_TUNED: PlanSource
 PRECISION_F32: Precision
 PRECISION_F64: Precision
+PRECONDITIONER_KIND_FACTORS: PreconditionerKind
+PRECONDITIONER_KIND_IC0: PreconditionerKind
+PRECONDITIONER_KIND_ILU0: PreconditionerKind
+PRECONDITIONER_KIND_JACOBI: PreconditionerKind
+STORAGE_AUTO: Storage
+STORAGE_CSR: Storage
+STORAGE_ELLPACK_R: Storage
+STORAGE_SELL: Storage
 TRIANGLE_DETECT: Triangle
 TRIANGLE_LOWER: Triangle
 TRIANGLE_UPPER: Triangle
@@ -86,6 +105,12 @@ class ForgetPlansRequest(_message.Message):
     fingerprint_prefix: str
     def __init__(self, fingerprint_prefix: _Optional[str] = ..., all: bool = ...) -> None: ...
 
+class GeneralOptions(_message.Message):
+    __slots__ = ["storage"]
+    STORAGE_FIELD_NUMBER: _ClassVar[int]
+    storage: Storage
+    def __init__(self, storage: _Optional[_Union[Storage, str]] = ...) -> None: ...
+
 class GetPlanRequest(_message.Message):
     __slots__ = ["handle", "omit_profile", "use"]
     HANDLE_FIELD_NUMBER: _ClassVar[int]
@@ -101,6 +126,46 @@ class ImportPlansReply(_message.Message):
     COUNT_FIELD_NUMBER: _ClassVar[int]
     count: int
     def __init__(self, count: _Optional[int] = ...) -> None: ...
+
+class Iteration(_message.Message):
+    __slots__ = ["absolute_tolerance", "location", "max_iterations", "method", "preconditioner", "relative_tolerance", "restart", "stream_residuals"]
+    ABSOLUTE_TOLERANCE_FIELD_NUMBER: _ClassVar[int]
+    LOCATION_FIELD_NUMBER: _ClassVar[int]
+    MAX_ITERATIONS_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    PRECONDITIONER_FIELD_NUMBER: _ClassVar[int]
+    RELATIVE_TOLERANCE_FIELD_NUMBER: _ClassVar[int]
+    RESTART_FIELD_NUMBER: _ClassVar[int]
+    STREAM_RESIDUALS_FIELD_NUMBER: _ClassVar[int]
+    absolute_tolerance: float
+    location: Location
+    max_iterations: int
+    method: IterativeMethod
+    preconditioner: str
+    relative_tolerance: float
+    restart: int
+    stream_residuals: bool
+    def __init__(self, method: _Optional[_Union[IterativeMethod, str]] = ..., preconditioner: _Optional[str] = ..., relative_tolerance: _Optional[float] = ..., absolute_tolerance: _Optional[float] = ..., max_iterations: _Optional[int] = ..., restart: _Optional[int] = ..., location: _Optional[_Union[Location, str]] = ..., stream_residuals: bool = ...) -> None: ...
+
+class IterationProgress(_message.Message):
+    __slots__ = ["residuals"]
+    RESIDUALS_FIELD_NUMBER: _ClassVar[int]
+    residuals: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, residuals: _Optional[_Iterable[float]] = ...) -> None: ...
+
+class IterationResult(_message.Message):
+    __slots__ = ["ending", "iterations", "location", "relative_residual", "shift"]
+    ENDING_FIELD_NUMBER: _ClassVar[int]
+    ITERATIONS_FIELD_NUMBER: _ClassVar[int]
+    LOCATION_FIELD_NUMBER: _ClassVar[int]
+    RELATIVE_RESIDUAL_FIELD_NUMBER: _ClassVar[int]
+    SHIFT_FIELD_NUMBER: _ClassVar[int]
+    ending: Ending
+    iterations: int
+    location: Location
+    relative_residual: float
+    shift: float
+    def __init__(self, ending: _Optional[_Union[Ending, str]] = ..., iterations: _Optional[int] = ..., relative_residual: _Optional[float] = ..., location: _Optional[_Union[Location, str]] = ..., shift: _Optional[float] = ...) -> None: ...
 
 class LevelSummary(_message.Message):
     __slots__ = ["count", "greatest_rows", "least_rows", "mean_rows"]
@@ -184,6 +249,20 @@ class Matrix(_message.Message):
     values: Array
     def __init__(self, format: _Optional[_Union[Format, str]] = ..., rows: _Optional[int] = ..., columns: _Optional[int] = ..., outer: _Optional[_Union[Array, _Mapping]] = ..., inner: _Optional[_Union[Array, _Mapping]] = ..., values: _Optional[_Union[Array, _Mapping]] = ...) -> None: ...
 
+class Phases(_message.Message):
+    __slots__ = ["download_seconds", "gigabytes_per_second", "gigaflops", "kernel_seconds", "upload_seconds"]
+    DOWNLOAD_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    GIGABYTES_PER_SECOND_FIELD_NUMBER: _ClassVar[int]
+    GIGAFLOPS_FIELD_NUMBER: _ClassVar[int]
+    KERNEL_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    UPLOAD_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    download_seconds: float
+    gigabytes_per_second: float
+    gigaflops: float
+    kernel_seconds: float
+    upload_seconds: float
+    def __init__(self, upload_seconds: _Optional[float] = ..., kernel_seconds: _Optional[float] = ..., download_seconds: _Optional[float] = ..., gigaflops: _Optional[float] = ..., gigabytes_per_second: _Optional[float] = ...) -> None: ...
+
 class PlanFile(_message.Message):
     __slots__ = ["format_version", "plans"]
     FORMAT_VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -231,6 +310,22 @@ class PlanStatus(_message.Message):
     id: str
     source: PlanSource
     def __init__(self, id: _Optional[str] = ..., source: _Optional[_Union[PlanSource, str]] = ...) -> None: ...
+
+class PreconditionerOptions(_message.Message):
+    __slots__ = ["kind"]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    kind: PreconditionerKind
+    def __init__(self, kind: _Optional[_Union[PreconditionerKind, str]] = ...) -> None: ...
+
+class Product(_message.Message):
+    __slots__ = ["alpha", "beta", "time_phases"]
+    ALPHA_FIELD_NUMBER: _ClassVar[int]
+    BETA_FIELD_NUMBER: _ClassVar[int]
+    TIME_PHASES_FIELD_NUMBER: _ClassVar[int]
+    alpha: float
+    beta: float
+    time_phases: bool
+    def __init__(self, alpha: _Optional[float] = ..., beta: _Optional[float] = ..., time_phases: bool = ...) -> None: ...
 
 class Progress(_message.Message):
     __slots__ = ["fraction", "phase"]
@@ -305,52 +400,66 @@ class SharedRequest(_message.Message):
     def __init__(self, token: _Optional[bytes] = ..., attach: _Optional[int] = ..., detach: _Optional[int] = ..., solve: _Optional[_Union[SharedSolve, _Mapping]] = ..., update_values: _Optional[_Union[SharedArray, _Mapping]] = ...) -> None: ...
 
 class SharedSolve(_message.Message):
-    __slots__ = ["b", "measure_error", "use", "verify", "x"]
+    __slots__ = ["b", "initial", "measure_error", "task", "use", "verify", "x"]
     B_FIELD_NUMBER: _ClassVar[int]
+    INITIAL_FIELD_NUMBER: _ClassVar[int]
     MEASURE_ERROR_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
     USE_FIELD_NUMBER: _ClassVar[int]
     VERIFY_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
     b: SharedArray
+    initial: SharedArray
     measure_error: bool
+    task: Task
     use: Use
     verify: bool
     x: SharedArray
-    def __init__(self, use: _Optional[_Union[Use, _Mapping]] = ..., b: _Optional[_Union[SharedArray, _Mapping]] = ..., x: _Optional[_Union[SharedArray, _Mapping]] = ..., measure_error: bool = ..., verify: bool = ...) -> None: ...
+    def __init__(self, use: _Optional[_Union[Use, _Mapping]] = ..., b: _Optional[_Union[SharedArray, _Mapping]] = ..., x: _Optional[_Union[SharedArray, _Mapping]] = ..., measure_error: bool = ..., verify: bool = ..., task: _Optional[_Union[Task, _Mapping]] = ..., initial: _Optional[_Union[SharedArray, _Mapping]] = ...) -> None: ...
 
 class SolveReply(_message.Message):
-    __slots__ = ["backward_error", "data", "failure", "plan", "reference_difference", "run_seconds", "x"]
+    __slots__ = ["backward_error", "data", "failure", "iteration", "phases", "plan", "progress", "reference_difference", "run_seconds", "x"]
     BACKWARD_ERROR_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
+    ITERATION_FIELD_NUMBER: _ClassVar[int]
+    PHASES_FIELD_NUMBER: _ClassVar[int]
     PLAN_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
     REFERENCE_DIFFERENCE_FIELD_NUMBER: _ClassVar[int]
     RUN_SECONDS_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
     backward_error: float
     data: bytes
     failure: Failure
+    iteration: IterationResult
+    phases: Phases
     plan: PlanStatus
+    progress: IterationProgress
     reference_difference: float
     run_seconds: float
     x: Array
-    def __init__(self, failure: _Optional[_Union[Failure, _Mapping]] = ..., x: _Optional[_Union[Array, _Mapping]] = ..., plan: _Optional[_Union[PlanStatus, _Mapping]] = ..., run_seconds: _Optional[float] = ..., backward_error: _Optional[float] = ..., reference_difference: _Optional[float] = ..., data: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, failure: _Optional[_Union[Failure, _Mapping]] = ..., x: _Optional[_Union[Array, _Mapping]] = ..., plan: _Optional[_Union[PlanStatus, _Mapping]] = ..., run_seconds: _Optional[float] = ..., backward_error: _Optional[float] = ..., reference_difference: _Optional[float] = ..., phases: _Optional[_Union[Phases, _Mapping]] = ..., iteration: _Optional[_Union[IterationResult, _Mapping]] = ..., progress: _Optional[_Union[IterationProgress, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class SolveRequest(_message.Message):
-    __slots__ = ["b", "data", "handle", "measure_error", "use", "verify"]
+    __slots__ = ["b", "data", "handle", "initial", "measure_error", "task", "use", "verify"]
     B_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     HANDLE_FIELD_NUMBER: _ClassVar[int]
+    INITIAL_FIELD_NUMBER: _ClassVar[int]
     MEASURE_ERROR_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
     USE_FIELD_NUMBER: _ClassVar[int]
     VERIFY_FIELD_NUMBER: _ClassVar[int]
     b: Array
     data: bytes
     handle: str
+    initial: Array
     measure_error: bool
+    task: Task
     use: Use
     verify: bool
-    def __init__(self, handle: _Optional[str] = ..., use: _Optional[_Union[Use, _Mapping]] = ..., b: _Optional[_Union[Array, _Mapping]] = ..., measure_error: bool = ..., verify: bool = ..., data: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, handle: _Optional[str] = ..., use: _Optional[_Union[Use, _Mapping]] = ..., b: _Optional[_Union[Array, _Mapping]] = ..., measure_error: bool = ..., verify: bool = ..., task: _Optional[_Union[Task, _Mapping]] = ..., initial: _Optional[_Union[Array, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class Status(_message.Message):
     __slots__ = ["code", "details", "message"]
@@ -361,6 +470,14 @@ class Status(_message.Message):
     details: _containers.RepeatedCompositeFieldContainer[_any_pb2.Any]
     message: str
     def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ..., details: _Optional[_Iterable[_Union[_any_pb2.Any, _Mapping]]] = ...) -> None: ...
+
+class Task(_message.Message):
+    __slots__ = ["iteration", "product"]
+    ITERATION_FIELD_NUMBER: _ClassVar[int]
+    PRODUCT_FIELD_NUMBER: _ClassVar[int]
+    iteration: Iteration
+    product: Product
+    def __init__(self, product: _Optional[_Union[Product, _Mapping]] = ..., iteration: _Optional[_Union[Iteration, _Mapping]] = ...) -> None: ...
 
 class TriangularOptions(_message.Message):
     __slots__ = ["take_triangle", "triangle", "unit_diagonal"]
@@ -461,18 +578,22 @@ class UploadReply(_message.Message):
     def __init__(self, handle: _Optional[str] = ..., fingerprint: _Optional[str] = ..., operation: _Optional[str] = ..., triangle: _Optional[_Union[Triangle, str]] = ..., rows: _Optional[int] = ..., columns: _Optional[int] = ..., entries: _Optional[int] = ..., levels: _Optional[_Union[LevelSummary, _Mapping]] = ...) -> None: ...
 
 class UploadRequest(_message.Message):
-    __slots__ = ["data", "keep_plan", "matrix", "precision", "triangular"]
+    __slots__ = ["data", "general", "keep_plan", "matrix", "precision", "preconditioner", "triangular"]
     DATA_FIELD_NUMBER: _ClassVar[int]
+    GENERAL_FIELD_NUMBER: _ClassVar[int]
     KEEP_PLAN_FIELD_NUMBER: _ClassVar[int]
     MATRIX_FIELD_NUMBER: _ClassVar[int]
     PRECISION_FIELD_NUMBER: _ClassVar[int]
+    PRECONDITIONER_FIELD_NUMBER: _ClassVar[int]
     TRIANGULAR_FIELD_NUMBER: _ClassVar[int]
     data: bytes
+    general: GeneralOptions
     keep_plan: bool
     matrix: Matrix
     precision: Precision
+    preconditioner: PreconditionerOptions
     triangular: TriangularOptions
-    def __init__(self, matrix: _Optional[_Union[Matrix, _Mapping]] = ..., precision: _Optional[_Union[Precision, str]] = ..., keep_plan: bool = ..., triangular: _Optional[_Union[TriangularOptions, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, matrix: _Optional[_Union[Matrix, _Mapping]] = ..., precision: _Optional[_Union[Precision, str]] = ..., keep_plan: bool = ..., triangular: _Optional[_Union[TriangularOptions, _Mapping]] = ..., general: _Optional[_Union[GeneralOptions, _Mapping]] = ..., preconditioner: _Optional[_Union[PreconditionerOptions, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class Use(_message.Message):
     __slots__ = ["rhs_count", "transposed"]
@@ -494,7 +615,22 @@ class Precision(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
 class Triangle(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
 
+class Storage(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class PreconditionerKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class IterativeMethod(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class Location(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
 class PlanSource(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class Ending(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
 
 class Effort(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):

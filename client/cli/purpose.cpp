@@ -1,0 +1,61 @@
+#include "client/cli/purpose.h"
+
+#include "client/cli/commands.h"
+#include "client/cli/text.h"
+
+namespace sktune::cli {
+namespace {
+
+bool is_given(const CLI::App& command, const std::string& flag) {
+  const CLI::Option* option = command.get_option_no_throw(flag);
+  return option != nullptr && option->count() > 0;
+}
+
+std::string word_of(const CLI::App& command, const std::string& flag) {
+  return is_given(command, flag) ? command.get_option(flag)->as<std::string>() : "auto";
+}
+
+std::optional<client::PreconditionerKind> preconditioner_named(const std::string& word,
+                                                               IterativeMethod method) {
+  using enum client::PreconditionerKind;
+  if (word == "auto") return method == IterativeMethod::cg ? ic0 : ilu0;
+  for (const auto kind : {jacobi, ic0, ilu0}) {
+    if (word == name_of(kind)) return kind;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void settle_purpose(const CLI::App& command, Arguments& arguments) {
+  const auto allow_only_if = [&](bool applies, std::initializer_list<std::string> flags,
+                                 const std::string& where) {
+    for (const std::string& flag : flags) {
+      if (!applies && is_given(command, flag))
+        throw CLI::ValidationError(flag + " is for " + where);
+    }
+  };
+  const bool multiplies = arguments.command == multiply || word_of(command, "--op") == "multiply";
+  allow_only_if(!multiplies, {"--method"}, "solves");
+  if (multiplies) arguments.purpose = Purpose::product;
+  using enum IterativeMethod;
+  for (const IterativeMethod method : {cg, bicgstab, gmres}) {
+    if (word_of(command, "--method") != sktune::name_of(method)) continue;
+    arguments.purpose = Purpose::iteration;
+    arguments.iteration.method = method;
+    arguments.preconditioner = preconditioner_named(word_of(command, "--preconditioner"), method);
+    if (arguments.command == solve) arguments.command = iterate;
+  }
+
+  const bool iterates = arguments.purpose == Purpose::iteration;
+  allow_only_if(arguments.purpose == Purpose::triangular, {"--lower", "--upper", "--unit-diagonal"},
+                "triangular solves");
+  allow_only_if(multiplies || iterates, {"--format"}, "products and iterations");
+  allow_only_if(iterates,
+                {"--preconditioner", "--rtol", "--atol", "--max-iterations", "--x0", "--residuals"},
+                "--method cg, bicgstab or gmres");
+  allow_only_if(iterates && arguments.iteration.method == gmres, {"--restart"}, "--method gmres");
+  if (iterates) arguments.use.rhs_count = 1;  // They are solved one after another.
+}
+
+}  // namespace sktune::cli

@@ -1,0 +1,27 @@
+// One call that takes vectors to a handle and brings its result back, whatever the handle does.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "client/cpp/remote_matrix.h"
+
+namespace sktune::client {
+
+struct Extras {
+  bool sends_x = false;  ///< As the request's `initial`.
+  RemoteMatrix* preconditioner = nullptr;
+  std::function<void(double)> on_residual = {};
+};
+
+struct Answer {
+  SolveResult result;
+  v1::SolveReply reply;  ///< Empty if there were no columns.
+};
+
+/// `request` lacks its handles, its arrays and their count. For `Real` float or double.
+template <class Real>
+Answer run(RemoteMatrix& matrix, v1::SolveRequest request, std::span<const Real> b,
+           std::span<Real> x, const Extras& extras, const Deadline& deadline);
+
+}  // namespace sktune::client
