@@ -9,6 +9,7 @@ add_library(sktune_kernels
   resident.cpp
   test_vectors.cpp
   variant_table.cpp
+  cpu/quota.cpp
   cpu/team.cpp
   opencl/crossing.cpp
   opencl/device.cpp

@@ -12,6 +12,7 @@
 #include <exception>
 #include <future>
 
+#include "kernels/cpu/quota.h"
 #include "sktune/error.h"
 
 namespace sktune {
@@ -26,7 +27,7 @@ int checked_size(int size) {
     throw Error(Code::invalid_argument, "BAD_OPTION",
                 fmt::format("the thread count must be from 1 to {}, not {}", Team::max_size, size));
   }
-  return size > 0 ? size : std::min(omp_get_num_procs(), Team::max_size);
+  return size > 0 ? size : std::min({omp_get_num_procs(), cpu_quota(), Team::max_size});
 }
 
 /// Those that this thread may use.

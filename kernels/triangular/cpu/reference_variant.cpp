@@ -35,8 +35,10 @@ class ReferenceLayout : public Layout {
   LevelRange levels_;
 };
 
-SearchSpace space(const Context& /*context*/, Index /*columns*/) {
-  return {"cpu.reference", {}, {Settings{}}};
+/// It can win only where the others' fixed costs matter, and trying it on a large job takes long.
+SearchSpace space(const Context& context, Index columns) {
+  const bool is_small = std::int64_t{columns} * context.sweep->pattern().entries() < (1 << 20);
+  return {"cpu.reference", {}, std::vector<Settings>(is_small ? 1 : 0)};
 }
 
 std::unique_ptr<Layout> arrange(const Context& context, LevelRange levels,
