@@ -95,6 +95,17 @@ TEST_F(EngineTest, KeepsItsValuesWhenAnUpdateIsRefused) {
   EXPECT_THAT(solve(handle, {2, 9}), ElementsAre(1, 2));
 }
 
+TEST_F(EngineTest, AnUpdateThatSpoilsAReciprocalIsSolvedByDividing) {
+  Handle& handle = add(small_lower(), {.keep_plan = true});
+  Vector x;
+  const std::string plan = run(handle, {2, 9}, x).plan.id;
+  handle.update_values(Buffer<double>{3, 0x1p-1060, 1, 1});
+  EXPECT_NE(run(handle, {0x1p-1060, 9}, x).plan.id, plan);
+  EXPECT_THAT(x, ElementsAre(1, 2));
+  handle.update_values(Buffer<double>{3, 2, 1, 1});
+  EXPECT_EQ(run(handle, {2, 9}, x).plan.id, plan);
+}
+
 TEST_F(EngineTest, NeverDropsAnEntryOrAssumesADiagonalUnasked) {
   const auto full = coordinates(2, {{0, 0, 1}, {0, 1, 2}, {1, 0, 3}, {1, 1, 1}});
   EXPECT_THAT(refusal([&] { add(full); }), StartsWith("NOT_TRIANGULAR: row 0, column 1:"));

@@ -192,6 +192,25 @@ TYPED_TEST(Variants, StayWithinTheBoundOnBadlyScaledRowsAndColumns) {
   });
 }
 
+// With diagonals no larger than the rest of their rows, x spans many orders of magnitude.
+TYPED_TEST(Variants, StayWithinTheBoundOnIllConditionedTriangles) {
+  int finite_cases = 0;
+  this->for_plans(14, [&](auto& drawn, const Plan& plan) {
+    const Sweep& sweep = drawn.sweep();
+    drawn.values = sktune::testing::random_vector<TypeParam>(drawn.random, drawn.values.size());
+    const auto b = sktune::testing::random_vector<TypeParam>(drawn.random, sweep.rows());
+    auto x = b;
+    substitute(sweep, sweep.all_levels(), drawn.values, std::as_bytes(std::span(b)),
+               std::as_writable_bytes(std::span(x)));
+    const auto is_safe = [](TypeParam value) { return std::isfinite(value * 0x1p20F); };
+    const auto solver = drawn.solver(plan);
+    if (!solver || !std::ranges::all_of(x, is_safe)) return;
+    drawn.expect_solves(b, drawn.attempt(*solver, b, Location::host));
+    ++finite_cases;
+  });
+  EXPECT_GE(finite_cases, 35);
+}
+
 TYPED_TEST(Variants, GiveWayWhenADiagonalHasNoAccurateReciprocal) {
   this->for_plans(7, [](auto& drawn, const Plan& plan) {
     const Index first = drawn.sweep().row_at(0);
