@@ -78,8 +78,8 @@ class Solver {
   static constexpr float single_one = 1;
   static constexpr double double_one = 1;
 
-  void analyse(auto b, auto x, auto algorithm, auto analysis, auto size_buffer, auto run_analysis,
-               auto solve, auto... operations) {
+  void analyse(const auto& b, const auto& x, auto algorithm, const auto& analysis, auto size_buffer,
+               auto run_analysis, auto solve, auto... operations) {
     const auto call = [=, this](auto function, auto... rest) {
       check(function(handle_.get(), operations..., one_, matrix_.get(), b.get(), x.get(), type_,
                      algorithm, analysis.get(), rest...));
