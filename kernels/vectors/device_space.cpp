@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <optional>
 
 #include "kernels/vectors/passes.cl.h"
 #include "kernels/vectors/space.h"
@@ -19,6 +20,13 @@ constexpr int groups_per_unit = 4;
 struct Factors {
   std::array<std::array<std::uint32_t, 2>, 6> ratios{};
   std::uint32_t negated = 0;
+};
+
+/// Lets a queue, which can't be moved, be held for a while.
+struct Turn {
+  explicit Turn(Device& device) : queue(device.take_queue()) {}
+
+  Queue queue;
 };
 
 std::uint32_t word_of(int low, int high) {
@@ -44,9 +52,9 @@ class DeviceSpace : public Space {
   /// A breakdown's alarm must not be left for the next holder of the queue.
   ~DeviceSpace() override {
     try {
-      if (queue_) wait();
+      if (turn_) wait();
     } catch (const Error&) {
-      queue_.reset();
+      turn_.reset();
     }
   }
 
@@ -123,16 +131,12 @@ class DeviceSpace : public Space {
     return vector.index < 0 ? none_ : vectors_[vector.index];
   }
 
-  Queue& queue() {
-    // A queue can't be moved, which `make_unique` would do.
-    if (!queue_) queue_.reset(new Queue(device_->take_queue()));
-    return *queue_;
-  }
+  Queue& queue() { return (turn_ ? *turn_ : turn_.emplace(*device_)).queue; }
 
   /// A result that is not finite shows in the iteration's own sums.
   void wait() {
-    const Alarms alarms = queue_->wait();
-    queue_.reset();
+    const Alarms alarms = turn_->queue.wait();
+    turn_.reset();
     if (alarms.timed_out) throw Error(Code::internal, "DEVICE_FAULT", "a kernel's wait timed out");
   }
 
@@ -147,7 +151,7 @@ class DeviceSpace : public Space {
   DeviceBuffer partials_;
   std::vector<DeviceBuffer> vectors_;
   std::deque<std::vector<Real>> in_flight_;  ///< Host memory that queued copies name.
-  std::unique_ptr<Queue> queue_;
+  std::optional<Turn> turn_;
 };
 
 }  // namespace

@@ -11,7 +11,7 @@
 
 // A term's factor is two ratios. Each is a word with the numbers of two scalars.
 typedef struct {
-  uint ratios[6][2];
+  uint ratios[12];
   uint negated;  // A bit for each term.
 } Factors;
 
@@ -46,15 +46,25 @@ kernel void run_pass(global Alarms* alarms, uint rows, global real* scalars, Fac
                      global const real* right0, global const real* left1, global const real* right1,
                      global real* partials) {
   local real shares[2 * GROUP_ITEMS];
+  // A division takes long, so an item of its own does each.
+  local real ratios[12];
+  uint ratio = 0;
+#pragma unroll
+  for (uint rank = 0; rank < 12; ++rank) {
+    if (rank == get_local_id(0)) ratio = formula.ratios[rank];
+  }
+  if (get_local_id(0) < 12) ratios[get_local_id(0)] = value_of(scalars, ratio);
+  barrier(CLK_LOCAL_MEM_FENCE);
+
   real factors[6];
   bool is_sound = true;
 #pragma unroll
   for (uint term = 0; term < 6; ++term) {
-    const real size =
-        value_of(scalars, formula.ratios[term][0]) * value_of(scalars, formula.ratios[term][1]);
+    const real size = ratios[2 * term] * ratios[2 * term + 1];
     factors[term] = formula.negated >> term & 1 ? -size : size;
     is_sound &= isfinite(size);
   }
+  // All items agree on soundness, so none reads the flag in a launch that writes it.
   if (!is_sound && get_global_id(0) == 0) scalars[STOPPED] = 1;
   const uint end = is_sound && scalars[STOPPED] == 0 ? rows : 0;
 

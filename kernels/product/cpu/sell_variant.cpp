@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <utility>
 
 #include "kernels/product/cpu/team_layout.h"
@@ -19,22 +20,41 @@ namespace {
 
 namespace simd = hwy::HWY_NAMESPACE;
 
-/// The x of one register's lanes. `words` are their offsets.
-template <Form form, class Tag, class Real>
-HWY_INLINE auto fetch(Tag tag, const Real* x, const std::uint16_t* words, std::size_t lane) {
-  const simd::Rebind<std::int32_t, Tag> index_tag;
+template <Form form>
+HWY_INLINE std::uint32_t offset_of(const std::uint16_t* words, std::size_t lane) {
+  if constexpr (form == Form::narrow) return words[lane];
+  std::uint32_t offset = 0;
+  std::memcpy(&offset, words + (2 * lane), sizeof offset);
+  return offset;
+}
+
+/// The x of one register's lanes, from `first` on. It is put together from single loads, since
+/// some processors take twice as long over a gather instruction.
+template <Form form, class Tag, class Real, std::size_t... Lane>
+HWY_INLINE auto fetch(Tag tag, const Real* x, const std::uint16_t* words, std::size_t first,
+                      std::index_sequence<Lane...> /*lanes*/) {
   if constexpr (form == Form::diagonal) {
-    return simd::LoadU(tag, x + lane);
+    return simd::LoadU(tag, x + first);
   } else {
-    const auto offsets =
-        form == Form::narrow
-            ? simd::PromoteTo(index_tag, simd::LoadU(simd::Rebind<std::uint16_t, Tag>(), words))
-            : simd::LoadU(index_tag, reinterpret_cast<const std::int32_t*>(words));
-    if constexpr (sizeof(Real) == sizeof(float)) {
-      return simd::GatherIndex(tag, x, offsets);
-    } else {
-      return simd::GatherIndex(tag, x, simd::PromoteTo(simd::RebindToSigned<Tag>(), offsets));
+    using Register [[gnu::vector_size(sizeof...(Lane) * sizeof(Real))]] = Real;
+    const Register lanes{x[offset_of<form>(words, first + Lane)]...};
+    return simd::LoadU(tag, reinterpret_cast<const Real*>(&lanes));
+  }
+}
+
+template <Form form, bool IsMasked, class Real, class Sums>
+HWY_INLINE void add_step(const Real* values, const Real* x, const std::uint16_t* words,
+                         std::uint64_t mask, Sums& sums) {
+  constexpr simd::ScalableTag<Real> tag;
+  constexpr std::size_t width = simd::MaxLanes(tag);
+#pragma GCC unroll 8
+  for (std::size_t lane = 0; lane < slice_lanes; lane += width) {
+    auto factors = fetch<form>(tag, x, words, lane, std::make_index_sequence<width>());
+    if constexpr (IsMasked) {
+      const auto bits = std::bit_cast<std::array<std::uint8_t, 8>>(mask >> lane);
+      factors = simd::IfThenElseZero(simd::LoadMaskBits(tag, bits.data()), factors);
     }
+    sums[lane / width] = simd::MulAdd(simd::Load(tag, values + lane), factors, sums[lane / width]);
   }
 }
 
@@ -57,16 +77,14 @@ HWY_INLINE void sum_slice(const Sliced& sliced, const Slice& slice, const Job<Re
       for (std::size_t lane = 0; lane < slice_lanes; lane += 64 / sizeof(Real)) {
         __builtin_prefetch(values + (prefetch_steps * slice_lanes) + lane);
       }
-      if (offset_words != 0) __builtin_prefetch(words + (prefetch_steps * slice_lanes));
+      if (offset_words != 0)
+        __builtin_prefetch(words + (prefetch_steps * slice_lanes * offset_words));
     }
-#pragma GCC unroll 8
-    for (std::size_t lane = 0; lane < slice_lanes; lane += width) {
-      const auto bits =
-          std::bit_cast<std::array<std::uint8_t, 8>>(std::uint64_t{step.mask} >> lane);
-      const auto x = fetch<form>(tag, job.x + step.base, words + (lane * offset_words), lane);
-      sums[lane / width] = simd::MulAdd(
-          simd::Load(tag, values + lane),
-          simd::IfThenElseZero(simd::LoadMaskBits(tag, bits.data()), x), sums[lane / width]);
+    const Real* x = job.x + step.base;
+    if (step.mask == ~std::uint32_t{0}) {
+      add_step<form, false>(values, x, words, step.mask, sums);
+    } else {
+      add_step<form, true>(values, x, words, step.mask, sums);
     }
     values += slice_lanes;
     words += slice_lanes * offset_words;

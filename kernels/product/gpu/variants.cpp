@@ -203,8 +203,9 @@ class SellLayout : public DeviceLayout {
 
 /// Adds what every kernel is compiled for to a variant's own parameters and start. A pattern
 /// without entries has nothing to upload, and is left to the CPU.
-SearchSpace with_shape(SearchSpace space, const Context& context, Index columns, int depth) {
-  space.parameters.push_back({"depth", {2, 4, 8}});
+SearchSpace with_shape(SearchSpace space, const Context& context, Index columns,
+                       std::vector<int> depths, int depth) {
+  space.parameters.push_back({"depth", std::move(depths)});
   space.parameters.push_back({"width", {1, 2, 4, 8}, columns > 1});
   space.starts.front().insert({{"depth", depth}, {"width", columns > 1 ? 4 : 1}});
   if (context.pattern->entries() == 0) space.starts.clear();
@@ -215,28 +216,32 @@ unsigned mean_row_entries(const Context& context) {
   return context.pattern->entries() / std::max(context.pattern->rows, 1);
 }
 
-/// One round of loads should cover a short row.
-int row_depth(const Context& context) {
-  return mean_row_entries(context) < 4 ? 4 : 8;
+/// Where a lane has a whole row, one round of loads should cover a short one with little to spare.
+SearchSpace with_row_shape(SearchSpace space, const Context& context, Index columns) {
+  const std::vector depths{2, 4, 5, 7, 8};
+  const auto covering =
+      std::ranges::upper_bound(depths, static_cast<int>(mean_row_entries(context)));
+  return with_shape(std::move(space), context, columns, depths,
+                    covering == depths.end() ? depths.back() : *covering);
 }
 
 SearchSpace csr_space(const Context& context, Index columns) {
   const int lanes = std::clamp<int>(std::bit_floor(mean_row_entries(context) / 2), 1, warp_lanes);
   return with_shape({"gpu.csr", {{"lanes", {1, 2, 4, 8, 16, 32}}}, {{{"lanes", lanes}}}}, context,
-                    columns, 4);
+                    columns, {2, 4, 8}, 4);
 }
 
 SearchSpace balanced_space(const Context& context, Index columns) {
-  return with_shape({"gpu.balanced", {}, {Settings()}}, context, columns, 8);
+  return with_shape({"gpu.balanced", {}, {Settings()}}, context, columns, {2, 4, 8}, 8);
 }
 
 SearchSpace ellpack_space(const Context& context, Index columns) {
-  return with_shape({"gpu.ellpack", {}, {Settings()}}, context, columns, row_depth(context));
+  return with_row_shape({"gpu.ellpack", {}, {Settings()}}, context, columns);
 }
 
 SearchSpace sell_space(const Context& context, Index columns) {
-  return with_shape({"gpu.sell", {sorting_windows()}, {{{"window", context.sorting_window}}}},
-                    context, columns, row_depth(context));
+  return with_row_shape({"gpu.sell", {sorting_windows()}, {{{"window", context.sorting_window}}}},
+                        context, columns);
 }
 
 template <class Kind>
