@@ -51,6 +51,7 @@ add_library(sktune_kernels
   vectors/host_space.cpp)
 sktune_embed(sktune_kernels opencl/primitives.cl triangular/gpu/levels.cl triangular/gpu/tiles.cl)
 sktune_embed(sktune_kernels product/gpu/product.cl vectors/passes.cl)
+add_subdirectory(lu)
 target_link_libraries(sktune_kernels
   PUBLIC sktune_matrix Threads::Threads
   PRIVATE OpenCL::OpenCL OpenMP::OpenMP_CXX PkgConfig::Highway spdlog::spdlog)

@@ -7,6 +7,7 @@
 
 #include "kernels/cpu/team.h"
 #include "matrix/input.h"
+#include "matrix/pattern.h"
 
 namespace sktune {
 
@@ -21,9 +22,11 @@ inline constexpr Source reciprocal_mark = 0x80000000;
 /// Zeros after the last packed value, so that a vector load may run past it.
 inline constexpr std::size_t packed_slack = 16;
 
+ValueArray gather(const ValueArray& values, std::span<const Index> sources, Team& team);
+
 /// The values that `sources` name. Empty if a reciprocal overflows or loses digits, in which case
-/// only dividing is accurate.
+/// only dividing is accurate. They take over the memory of `spare`.
 std::optional<ValueArray> pack(std::span<const Source> sources, const ValueArray& values,
-                               Team& team);
+                               Team& team, ValueArray spare = {});
 
 }  // namespace sktune

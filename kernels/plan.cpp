@@ -36,6 +36,17 @@ std::string to_text(const Plan& plan) {
   return text;
 }
 
+Payload split_payload(std::string_view bytes) {
+  const std::size_t end = bytes.find('\0');
+  return {bytes.substr(0, end), end == std::string_view::npos ? "" : bytes.substr(end + 1)};
+}
+
+std::string to_bytes(const Payload& payload) {
+  std::string bytes(payload.text);
+  if (!payload.attachment.empty()) bytes.append(1, '\0').append(payload.attachment);
+  return bytes;
+}
+
 Plan parse_plan(std::string_view text, std::int64_t level_count) {
   Plan plan;
   std::istringstream lines{std::string(text)};

@@ -69,6 +69,14 @@ std::string to_text(const Plan& plan);
 /// Throws BAD_PLAN unless the text is a well-formed plan of `level_count` levels.
 Plan parse_plan(std::string_view text, std::int64_t level_count);
 
+/// What is stored: a plan's text and, after a zero byte, whatever else it is only valid with.
+struct Payload {
+  std::string_view text;
+  std::string_view attachment;
+};
+Payload split_payload(std::string_view bytes);
+std::string to_bytes(const Payload& payload);
+
 [[noreturn]] void refuse_plan(const std::string& cause);
 
 }  // namespace sktune

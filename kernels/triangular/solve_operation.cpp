@@ -21,7 +21,7 @@ std::shared_ptr<const Schedule> SolveOperation::schedule(const Plan& plan) const
 }
 
 std::unique_ptr<Problem> SolveOperation::problem(Index columns) const {
-  return make_problem(context_, columns);
+  return make_problem({context_.sweep, context_.precision, context_.hardware}, columns);
 }
 
 }  // namespace sktune::triangular

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/triangular/packing.h"
 #include "kernels/triangular/reference.h"
 #include "sktune/error.h"
 
@@ -60,7 +61,9 @@ bool Solver::run(std::span<const std::byte> b, std::span<std::byte> x) const {
   } catch (const Error& error) {
     spdlog::warn("The CPU stands in for the GPU: {}", error.what());
   }
-  solve_by_reference(*schedule_->context_.sweep, *values_, b, x);
+  const Context& context = schedule_->context_;
+  ValueArray copy;
+  solve_by_reference(*context.sweep, in_order(*values_, context, copy), b, x);
   return false;
 }
 

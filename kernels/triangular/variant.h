@@ -15,6 +15,12 @@ struct Context {
   Precision precision = Precision::f64;
   Hardware* hardware = nullptr;
   Index trace_group_size = 0;  ///< Above 0, stages note when each group of so many levels ends.
+  /// Where each entry is among the values that will be bound, if they are not in the pattern's
+  /// order. An LU's layouts so take theirs straight from its panels.
+  std::shared_ptr<const Buffer<Index>> places = nullptr;
+  /// With `places`: where those values go on with -1, 0, 1 and each row's 1/diagonal, all of them
+  /// normal numbers. Packing is then a plain gather, with no branch to mispredict.
+  Index derived_place = 0;
 
   [[nodiscard]] Index trace_groups() const {
     return trace_group_size == 0 ? 0 : ((sweep->all_levels().end - 1) / trace_group_size) + 1;

@@ -1,16 +1,16 @@
 // cpu.reference: plain substitution on the matrix as it stands. It needs no layout, and is as
 // accurate as the values allow.
 #include "kernels/floating.h"
+#include "kernels/triangular/packing.h"
 #include "kernels/triangular/reference.h"
-#include "kernels/triangular/variant.h"
 
 namespace sktune::triangular {
 namespace {
 
 class ReferenceStage : public Stage {
  public:
-  ReferenceStage(const Sweep& sweep, LevelRange levels, const ValueArray& values)
-      : sweep_(&sweep), levels_(levels), values_(&values) {}
+  ReferenceStage(const Context& context, LevelRange levels, const ValueArray& values)
+      : sweep_(context.sweep.get()), levels_(levels), values_(&in_order(values, context, copy_)) {}
 
   [[nodiscard]] bool run(const Operands& operands) const override {
     return stays_finite([&] { substitute(*sweep_, levels_, *values_, operands.b, operands.x); });
@@ -19,19 +19,21 @@ class ReferenceStage : public Stage {
  private:
   const Sweep* sweep_;
   LevelRange levels_;
+  ValueArray copy_;
   const ValueArray* values_;
 };
 
 class ReferenceLayout : public Layout {
  public:
-  ReferenceLayout(const Sweep& sweep, LevelRange levels) : sweep_(&sweep), levels_(levels) {}
+  ReferenceLayout(Context context, LevelRange levels)
+      : context_(std::move(context)), levels_(levels) {}
 
   [[nodiscard]] std::unique_ptr<Stage> bind(const ValueArray& values) const override {
-    return std::make_unique<ReferenceStage>(*sweep_, levels_, values);
+    return std::make_unique<ReferenceStage>(context_, levels_, values);
   }
 
  private:
-  const Sweep* sweep_;
+  Context context_;
   LevelRange levels_;
 };
 
@@ -43,7 +45,7 @@ SearchSpace space(const Context& context, Index columns) {
 
 std::unique_ptr<Layout> arrange(const Context& context, LevelRange levels,
                                 const Settings& /*settings*/) {
-  return std::make_unique<ReferenceLayout>(*context.sweep, levels);
+  return std::make_unique<ReferenceLayout>(context, levels);
 }
 
 }  // namespace

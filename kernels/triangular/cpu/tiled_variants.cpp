@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <mutex>
 
 #include "kernels/floating.h"
 #include "kernels/triangular/cpu/compiler.h"
@@ -22,9 +23,18 @@ class TiledLayout : public Layout {
         threads_(tiling.threads),
         column_threads_(column_threads),
         prefetches_(prefetches),
-        compiled_(compile(context, levels, tiling)) {}
+        compiled_(compile(context, levels, tiling)) {
+    relocate(compiled_.programs.sources, context);
+  }
 
   [[nodiscard]] std::unique_ptr<Stage> bind(const ValueArray& values) const override;
+
+  /// An LU's values change at every step, and fresh memory would fault on every page.
+  ValueArray exchange_spare(ValueArray packed) const {
+    const std::scoped_lock lock(spare_mutex_);
+    if (context_.places) spare_.swap(packed);
+    return packed;
+  }
 
   [[nodiscard]] bool run(const ValueArray& packed, const Operands& operands) const {
     const int members = threads_ * std::min(column_threads_, operands.columns);
@@ -78,12 +88,15 @@ class TiledLayout : public Layout {
   int column_threads_;
   bool prefetches_;
   Compiled compiled_;
+  mutable std::mutex spare_mutex_;
+  mutable ValueArray spare_;
 };
 
 class TiledStage : public Stage {
  public:
   TiledStage(const TiledLayout& layout, ValueArray packed)
       : layout_(&layout), packed_(std::move(packed)) {}
+  ~TiledStage() override { layout_->exchange_spare(std::move(packed_)); }
 
   [[nodiscard]] bool run(const Operands& operands) const override {
     return layout_->run(packed_, operands);
@@ -95,7 +108,8 @@ class TiledStage : public Stage {
 };
 
 std::unique_ptr<Stage> TiledLayout::bind(const ValueArray& values) const {
-  auto packed = pack(compiled_.programs.sources, values, context_.hardware->team);
+  auto packed =
+      pack(compiled_.programs.sources, values, context_.hardware->team, exchange_spare({}));
   return packed ? std::make_unique<TiledStage>(*this, std::move(*packed)) : nullptr;
 }
 

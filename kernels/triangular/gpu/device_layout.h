@@ -23,7 +23,10 @@ class DeviceLayout : public Layout {
   [[nodiscard]] DeviceBuffer upload(const Buffer<Item>& items) const {
     return device().upload(std::as_bytes(std::span(items)));
   }
-  void keep_sources(Buffer<Source> sources) { sources_ = std::move(sources); }
+  void keep_sources(Buffer<Source> sources) {
+    sources_ = std::move(sources);
+    relocate(sources_, context_);
+  }
 
  private:
   Context context_;
