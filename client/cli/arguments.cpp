@@ -82,9 +82,38 @@ void add_format(CLI::App& command, Arguments& arguments) {
 }
 
 void add_method_flags(CLI::App& command) {
-  add_word(command, "--method", {"auto", "triangular", "cg", "bicgstab", "gmres"}, "How to solve");
+  add_word(command, "--method", {"auto", "triangular", "lu", "cg", "bicgstab", "gmres"},
+           "How to solve");
   add_word(command, "--preconditioner", {"auto", "none", "jacobi", "ic0", "ilu0"},
            "Of an iteration; auto is ic0 for cg, and otherwise ilu0");
+}
+
+void add_lu_flags(CLI::App& command, LuSettings& settings) {
+  using enum Ordering;
+  add_choice(command, "--ordering", settings.ordering,
+             {{"auto", automatic},
+              {"rcm", rcm},
+              {"amd", amd},
+              {"colamd", colamd},
+              {"metis", metis},
+              {"natural", natural}},
+             "Of an LU; auto takes the least predicted work");
+  const auto add = [&](const std::string& name, double& value, const std::string& help) {
+    command.add_option(name, value, help)
+        ->type_name("T")
+        ->capture_default_str()
+        ->check(CLI::Range(0.0, 1.0).description(""));
+  };
+  add("--pivot-threshold", settings.pivot_threshold,
+      "The least share of its column's largest entry that a pivot may be");
+  add("--zero-pivot-tolerance", settings.zero_pivot_tolerance,
+      "A pivot up to this share of its row counts as zero");
+  add("--pivot-boost", settings.pivot_boost, "Above 0, it takes the place of such a pivot");
+  command
+      .add_option("--memory-budget", settings.memory_budget_bytes,
+                  "Refuse factors that need more (default: half of the memory)")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->type_name("SIZE");
 }
 
 /// The flags that say which system is meant, and so which plan.
@@ -94,6 +123,7 @@ void add_system_flags(CLI::App& command, Arguments& arguments) {
                    "Take the diagonal as ones, whatever is stored there");
   add_use_flags(command, arguments);
   add_method_flags(command);
+  add_lu_flags(command, arguments.lu);
   add_format(command, arguments);
 }
 

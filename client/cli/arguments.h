@@ -14,8 +14,9 @@ namespace sktune::cli {
 
 enum ExitStatus : std::uint8_t { done = 0, failed = 1, wrong_usage = 2 };
 
-/// What a matrix is for, as `--op` and `--method` say.
-enum class Purpose : std::uint8_t { triangular, product, iteration };
+/// What a matrix is for, as `--op` and `--method` say. `direct` is a triangular solve where the
+/// matrix is a triangle, and otherwise an LU.
+enum class Purpose : std::uint8_t { direct, triangular, lu, product, iteration };
 
 struct Arguments;
 using Command = ExitStatus (*)(const Arguments&, client::Client&);
@@ -29,12 +30,13 @@ struct Arguments {
   std::vector<std::string> inputs;  ///< Files, folders or fingerprints, as the command takes.
   std::string output;               ///< `-o`, or `--html`.
 
-  Purpose purpose = Purpose::triangular;
+  Purpose purpose = Purpose::direct;
   client::TriangularOptions matrix;
   client::Use use;
   client::Storage storage = client::Storage::automatic;
   std::optional<client::PreconditionerKind> preconditioner;
   IterationSettings iteration;
+  LuSettings lu;
 
   client::Effort effort = client::Effort::normal;
   bool force = false;

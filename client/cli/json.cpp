@@ -27,6 +27,29 @@ Json json_of(const Machine& machine) {
           {"driver", machine.driver}};
 }
 
+Json json_of(const LuReport& lu) {
+  return {{"ordering", ordering_names.at(static_cast<int>(lu.ordering))},
+          {"pivot_source", pivot_source_names.at(static_cast<int>(lu.pivot_source))},
+          {"pivots", pivot_use_names.at(static_cast<int>(lu.pivots))},
+          {"factor_entries", lu.factor_entries},
+          {"fill_ratio", lu.fill_ratio},
+          {"flops", lu.flops},
+          {"pivot_growth", lu.pivot_growth},
+          {"condition_estimate", lu.condition_estimate},
+          {"warning", lu.warning},
+          {"refinements", lu.refinements},
+          {"residual_norm", lu.residual_norm},
+          {"matrix_norm", lu.matrix_norm},
+          {"solution_norm", lu.solution_norm},
+          {"scaled_residual", lu.scaled_residual},
+          {"ordering_seconds", lu.ordering_seconds},
+          {"search_seconds", lu.search_seconds},
+          {"analysis_seconds", lu.analysis_seconds},
+          {"refactor_seconds", lu.refactor_seconds},
+          {"solve_seconds", lu.solve_seconds},
+          {"check_seconds", lu.check_seconds}};
+}
+
 Json json_of(std::string_view file, const client::MatrixSummary& matrix,
              const client::PlanStatus& plan) {
   return {{"file", file},
@@ -71,6 +94,8 @@ Json json_of(std::string_view file, const client::MatrixSummary& matrix,
   Json object = json_of(file, matrix, report.status);
   object["plan"] = report.plan;
   if (report.record) object.update(json_of(*report.record));
+  if (report.lu)
+    object.update({{"entries", matrix.entries}, {"factor_entries", report.lu->factor_entries}});
   return object;
 }
 
@@ -82,6 +107,7 @@ Json json_of(std::string_view file, const client::MatrixSummary& matrix, std::in
   object["run_seconds"] = result.run_seconds;
   object["backward_error"] = or_null(result.backward_error);
   if (result.reference_difference) object["reference_difference"] = *result.reference_difference;
+  if (result.lu) object.update(json_of(*result.lu));
   return object;
 }
 

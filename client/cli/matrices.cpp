@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-client::MatrixView view_of(const MatrixInput& matrix, Upload upload) {
+client::MatrixView view_of(const MatrixInput& matrix) {
   const auto indices = [](const auto& array) { return client::Indices(std::span(array)); };
   const auto values = [](const auto& array) { return client::Values(std::span(array)); };
   client::MatrixView view{.rows = matrix.rows,
@@ -25,7 +25,7 @@ client::MatrixView view_of(const MatrixInput& matrix, Upload upload) {
                           .inner = std::visit(indices, matrix.inner)};
   if (matrix.format == Format::csc) view.format = client::Format::csc;
   if (matrix.format == Format::coo) view.format = client::Format::coo;
-  if (upload == Upload::with_values) view.values = std::visit(values, *matrix.values);
+  view.values = std::visit(values, *matrix.values);
   return view;
 }
 
@@ -35,19 +35,34 @@ std::string_view flags_for(const Error& error, Purpose purpose) {
                         error.reason() == "NOT_POSITIVE_DEFINITE";
   if (purpose == Purpose::iteration) return is_pivot ? " (see --preconditioner)" : "";
   if (error.reason() == "NOT_TRIANGULAR") return " (--lower or --upper)";
+  if (error.reason() == "TOO_MUCH_FILL") return " (--ordering, --method or --memory-budget)";
   if (error.reason() == "MISSING_DIAGONAL") return " (--unit-diagonal)";
   return "";
+}
+
+/// Says whether `attempt` got through, which it may fail to do for this reason alone.
+bool avoids(std::string_view reason, const std::function<void()>& attempt) {
+  try {
+    attempt();
+    return true;
+  } catch (const Error& error) {
+    if (error.reason() != reason) throw;
+    return false;
+  }
 }
 
 }  // namespace
 
 client::Handle& Handles::matrix() {
   if (triangular) return *triangular;
+  if (lu) return *lu;
   return general.value();
 }
 
-Handles upload_for(const Arguments& arguments, const client::MatrixView& matrix,
-                   const client::Client& client) {
+Handles upload_for(const Arguments& arguments, const client::MatrixView& whole, Upload upload,
+                   const client::Client& client, std::optional<client::Lu>* sequence) {
+  client::MatrixView matrix = whole;
+  if (upload == Upload::pattern) matrix.values.reset();
   client::TriangularOptions options = arguments.matrix;
   const client::Precision precision = options.precision;
   const bool keep_plan = options.keep_plan = matrix.values.has_value();  // Repeats time one plan.
@@ -56,6 +71,20 @@ Handles upload_for(const Arguments& arguments, const client::MatrixView& matrix,
   Handles handles;
   if (arguments.purpose == Purpose::triangular) {
     handles.triangular = client.triangular(matrix, options);
+    return handles;
+  }
+  if (arguments.purpose == Purpose::direct &&
+      avoids("NOT_TRIANGULAR", [&] { handles.triangular = client.triangular(matrix, options); })) {
+    return handles;
+  }
+  if (arguments.purpose == Purpose::direct || arguments.purpose == Purpose::lu) {
+    if (sequence != nullptr && *sequence && upload == Upload::with_values &&
+        avoids("PATTERN_CHANGED", [&] { (*sequence)->update_values(whole); })) {
+      handles.lu.swap(*sequence);
+      return handles;
+    }
+    if (sequence != nullptr) sequence->reset();
+    handles.lu = client.lu(whole, {arguments.lu, precision, keep_plan, keep_copy});
     return handles;
   }
   handles.general = client.matrix(matrix, {arguments.storage, precision, keep_plan, keep_copy});
@@ -70,15 +99,17 @@ ExitStatus for_each_matrix(const std::vector<std::string>& files, Upload upload,
                            const Arguments& arguments, client::Client& client,
                            const MatrixAction& action) {
   ExitStatus status = done;
+  std::optional<client::Lu> sequence;
   for (const std::string& file : files) {
     std::optional<int> first_index;  // Absent until the file has been read.
     try {
       Handles handles = [&] {
         const MatrixFile contents = read_matrix_file(file);
         first_index = contents.first_index;
-        return upload_for(arguments, view_of(contents.matrix, upload), client);
+        return upload_for(arguments, view_of(contents.matrix), upload, client, &sequence);
       }();
       action(file, handles);
+      if (handles.lu) sequence.swap(handles.lu);
     } catch (const Error& error) {
       if (error.code() == Code::unavailable) throw;
       // A reader's errors name their file already.

@@ -10,12 +10,14 @@
 
 namespace sktune::cli {
 
-/// Tuning and looking up need only the pattern, so they work whatever the values are.
+/// Tuning and looking up need only the pattern, so they work whatever the values are. An LU's
+/// pivots need the values too.
 enum class Upload : std::uint8_t { pattern, with_values };
 
 /// The handles that a file's matrix needs for the command's purpose.
 struct Handles {
   std::optional<client::Triangular> triangular;
+  std::optional<client::Lu> lu;
   std::optional<client::Matrix> general;
   std::optional<client::Preconditioner> preconditioner;
 
@@ -23,8 +25,10 @@ struct Handles {
   [[nodiscard]] client::Handle& matrix();
 };
 
-Handles upload_for(const Arguments& arguments, const client::MatrixView& matrix,
-                   const client::Client& client);
+/// `matrix` has values. `sequence` is the LU of an earlier file, if any. It is taken over, with its
+/// pivots, if this matrix has no other entries.
+Handles upload_for(const Arguments& arguments, const client::MatrixView& matrix, Upload upload,
+                   const client::Client& client, std::optional<client::Lu>* sequence = nullptr);
 
 using MatrixAction = std::function<void(const std::string& file, Handles& handles)>;
 

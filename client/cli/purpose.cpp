@@ -1,5 +1,7 @@
 #include "client/cli/purpose.h"
 
+#include <algorithm>
+
 #include "client/cli/commands.h"
 #include "client/cli/text.h"
 
@@ -48,8 +50,21 @@ void settle_purpose(const CLI::App& command, Arguments& arguments) {
   }
 
   const bool iterates = arguments.purpose == Purpose::iteration;
-  allow_only_if(arguments.purpose == Purpose::triangular, {"--lower", "--upper", "--unit-diagonal"},
-                "triangular solves");
+  const auto settle = [&](Purpose purpose, const std::string& method,
+                          std::initializer_list<std::string> flags, const std::string& where) {
+    const bool is_implied =
+        word_of(command, "--method") == "auto" && arguments.purpose == Purpose::direct &&
+        std::ranges::any_of(flags,
+                            [&](const std::string& flag) { return is_given(command, flag); });
+    if (is_implied || word_of(command, "--method") == method) arguments.purpose = purpose;
+    allow_only_if(arguments.purpose == purpose, flags, where);
+  };
+  settle(Purpose::triangular, "triangular", {"--lower", "--upper", "--unit-diagonal"},
+         "triangular solves");
+  settle(Purpose::lu, "lu",
+         {"--ordering", "--pivot-threshold", "--zero-pivot-tolerance", "--pivot-boost",
+          "--memory-budget"},
+         "--method lu");
   allow_only_if(multiplies || iterates, {"--format"}, "products and iterations");
   allow_only_if(iterates,
                 {"--preconditioner", "--rtol", "--atol", "--max-iterations", "--x0", "--residuals"},

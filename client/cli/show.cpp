@@ -58,11 +58,15 @@ Finding find_by_fingerprint(const std::string& prefix, const Arguments& argument
       any.key.options.starts_with("upper") ? client::Triangle::upper : client::Triangle::lower;
   const auto is_product = [](const TuningRecord& each) { return each.key.operation == "product"; };
   if (std::ranges::all_of(records, is_product)) alike.purpose = Purpose::product;
+  const auto is_lu = [](const TuningRecord& each) { return each.key.operation == "lu"; };
+  if (alike.purpose == Purpose::direct && std::ranges::any_of(records, is_lu))
+    alike.purpose = Purpose::lu;
   constexpr std::array origin{0};
-  Handles handles = upload_for(
-      alike,
-      {client::Format::coo, 1, 1, std::span<const int>(origin), std::span<const int>(origin)},
-      client);
+  constexpr std::array one{1.0};
+  Handles handles = upload_for(alike,
+                               {client::Format::coo, 1, 1, std::span<const int>(origin),
+                                std::span<const int>(origin), std::span<const double>(one)},
+                               Upload::pattern, client);
   const client::Handle& probe = handles.matrix();
 
   Finding finding{prefix, probe.summary(), {}, {}};

@@ -21,6 +21,11 @@ Triangular Client::triangular(const MatrixView& matrix, const TriangularOptions&
                                                    options.keep_copy, Deadline(call)));
 }
 
+Lu Client::lu(const MatrixView& matrix, const LuOptions& options, const CallOptions& call) const {
+  return Lu(std::make_shared<RemoteMatrix>(connection_, encode(options), matrix, options.keep_copy,
+                                           Deadline(call)));
+}
+
 Matrix Client::matrix(const MatrixView& matrix, const MatrixOptions& options,
                       const CallOptions& call) const {
   return Matrix(std::make_shared<RemoteMatrix>(connection_, encode(options), matrix,

@@ -25,6 +25,7 @@ struct Cargo {
   std::span<std::byte> x;
   v1::Array x_array;  ///< Describes x.
   std::function<void(double)> on_residual;
+  wire::Bytes values;
 
   /// Says whether the reply only reports an iteration's progress, and passes that on.
   [[nodiscard]] bool takes_progress(const v1::SolveReply& reply) const {
@@ -39,7 +40,7 @@ class Lane {
   virtual ~Lane() = default;
 
   [[nodiscard]] virtual bool is_shared() const = 0;
-  /// `request` describes b and `initial`, and lacks the handle.
+  /// `request` describes b, `initial` and `values`, and lacks the handle.
   virtual v1::SolveReply solve(v1::SolveRequest request, const Cargo& cargo,
                                const Deadline& deadline) = 0;
   virtual v1::SolveReply update_values(const Values& values, const Deadline& deadline) = 0;

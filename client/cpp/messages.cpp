@@ -1,5 +1,7 @@
 #include "client/cpp/messages.h"
 
+#include "proto/lu.h"
+
 namespace sktune::client {
 namespace {
 
@@ -67,6 +69,12 @@ v1::UploadRequest encode(const TriangularOptions& options) {
   return request;
 }
 
+v1::UploadRequest encode(const LuOptions& options) {
+  v1::UploadRequest request = upload_of(options);
+  *request.mutable_lu() = wire::encode(options.settings);
+  return request;
+}
+
 v1::UploadRequest encode(const MatrixOptions& options) {
   v1::UploadRequest request = upload_of(options);
   request.mutable_general()->set_storage(static_cast<v1::Storage>(options.storage));
@@ -80,6 +88,10 @@ v1::UploadRequest encode(const PreconditionerOptions& options, v1::Preconditione
 }
 
 v1::SolveRequest encode(const SolveOptions& options) {
+  return solve_of(options);
+}
+
+v1::SolveRequest encode(const LuSolveOptions& options) {
   return solve_of(options);
 }
 
@@ -137,14 +149,16 @@ SolveResult decode(const v1::SolveReply& reply) {
           .run_seconds = reply.run_seconds(),
           .backward_error = wire::if_present(reply.has_backward_error(), reply.backward_error()),
           .reference_difference =
-              wire::if_present(reply.has_reference_difference(), reply.reference_difference())};
+              wire::if_present(reply.has_reference_difference(), reply.reference_difference()),
+          .lu = wire::if_present(reply.has_lu(), wire::decode(reply.lu()))};
 }
 
 PlanReport decode(const v1::PlanReport& report) {
   return {.status = decode(report.status()),
           .plan = report.plan(),
           .key = wire::decode(report.key()),
-          .record = wire::if_present(report.has_record(), wire::decode(report.record()))};
+          .record = wire::if_present(report.has_record(), wire::decode(report.record())),
+          .lu = wire::if_present(report.has_lu(), wire::decode(report.lu()))};
 }
 
 Hardware decode(const v1::ListDevicesReply& reply) {

@@ -36,10 +36,12 @@ std::string routing_key(const MatrixView& matrix);
 
 /// All of an upload but its matrix.
 v1::UploadRequest encode(const TriangularOptions& options);
+v1::UploadRequest encode(const LuOptions& options);
 v1::UploadRequest encode(const MatrixOptions& options);
 v1::UploadRequest encode(const PreconditionerOptions& options, v1::PreconditionerKind kind);
 /// All of a request but its handles, its arrays and their count.
 v1::SolveRequest encode(const SolveOptions& options);
+v1::SolveRequest encode(const LuSolveOptions& options);
 v1::SolveRequest encode(const ProductOptions& options);
 v1::SolveRequest encode(const IterationOptions& options);
 v1::Use encode(const Use& use);

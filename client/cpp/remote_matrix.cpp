@@ -111,9 +111,13 @@ void RemoteMatrix::update(const Deadline& deadline, const std::function<void(Ses
 }
 
 void RemoteMatrix::update_values(const Values& values, const Deadline& deadline) {
-  const auto send = [&](Session& session) {
+  update_values(values, deadline, [&](Session& session) {
     session.on_lane(deadline, [&](Lane& lane) { return lane.update_values(values, deadline); });
-  };
+  });
+}
+
+void RemoteMatrix::update_values(const Values& values, const Deadline& deadline,
+                                 const std::function<void(Session&)>& send) {
   update(deadline, send, [&] {
     copy_->set_values(values);
     newer_values_.reset();

@@ -25,6 +25,9 @@ class RemoteMatrix {
   void with_session(const Deadline& deadline, const std::function<void(Session&)>& body);
 
   void update_values(const Values& values, const Deadline& deadline);
+  /// The same, by a request of the caller's that carries them.
+  void update_values(const Values& values, const Deadline& deadline,
+                     const std::function<void(Session&)>& send);
   void update_values(const MatrixView& matrix, const Deadline& deadline);
 
  private:

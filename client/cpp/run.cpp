@@ -49,7 +49,10 @@ template <class Real>
 Answer run(RemoteMatrix& matrix, v1::SolveRequest request, std::span<const Real> b,
            std::span<Real> x, const Extras& extras, const Deadline& deadline) {
   const std::int64_t columns = count_columns(matrix.summary(), request.use().transposed(), b, x);
-  if (columns == 0) return {};
+  if (columns == 0) {
+    if (extras.values) matrix.update_values(*extras.values, deadline);
+    return {};
+  }
 
   // An attempt that fails half-way must leave the inputs whole for the next.
   std::vector<Real> separate_b;
@@ -60,11 +63,14 @@ Answer run(RemoteMatrix& matrix, v1::SolveRequest request, std::span<const Real>
   }
   const std::vector<Real> initial(x.begin(), extras.sends_x ? x.end() : x.begin());
 
-  const Cargo cargo{std::as_bytes(b), std::as_bytes(std::span(initial)), std::as_writable_bytes(x),
-                    describe(Values(std::span<const Real>(x))), extras.on_residual};
+  const Cargo cargo{
+      std::as_bytes(b),          std::as_bytes(std::span(initial)),
+      std::as_writable_bytes(x), describe(Values(std::span<const Real>(x))),
+      extras.on_residual,        extras.values ? bytes_of(*extras.values) : wire::Bytes()};
   request.mutable_use()->set_rhs_count(columns);
   *request.mutable_b() = describe(Values(b));
   if (extras.sends_x) *request.mutable_initial() = cargo.x_array;
+  if (extras.values) *request.mutable_values() = describe(*extras.values);
   Answer answer;
   bool is_shared = false;
   const auto send = [&](Session& session) {
@@ -73,8 +79,10 @@ Answer run(RemoteMatrix& matrix, v1::SolveRequest request, std::span<const Real>
       return lane.solve(request, cargo, deadline);
     });
   };
-  with_preconditioner(extras.preconditioner, request, deadline,
-                      [&] { matrix.with_session(deadline, send); });
+  with_preconditioner(extras.preconditioner, request, deadline, [&] {
+    if (extras.values) return matrix.update_values(*extras.values, deadline, send);
+    matrix.with_session(deadline, send);
+  });
   answer.result = decode(answer.reply);
   answer.result.used_shared_memory = is_shared;
   return answer;

@@ -12,6 +12,7 @@ struct Extras {
   bool sends_x = false;  ///< As the request's `initial`.
   RemoteMatrix* preconditioner = nullptr;
   std::function<void(double)> on_residual = {};
+  std::optional<Values> values = {};
 };
 
 struct Answer {

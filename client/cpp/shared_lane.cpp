@@ -62,6 +62,9 @@ class SharedLane final : public Lane {
       *solve.mutable_initial() =
           locate(offer(cargo.initial, initial_), request.initial(), deadline);
     }
+    if (request.has_values()) {
+      *solve.mutable_values() = locate(offer(cargo.values, values_), request.values(), deadline);
+    }
     *solve.mutable_x() = locate(result, cargo.x_array, deadline);
     if (request.has_task()) *solve.mutable_task() = request.task();
     solve.set_measure_error(request.measure_error());
@@ -164,6 +167,7 @@ class SharedLane final : public Lane {
   std::vector<Attachment> attached_;  ///< The least recently used comes first.
   Region input_;
   Region initial_;
+  Region values_;
   Region output_;
 };
 

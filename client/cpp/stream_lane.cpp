@@ -17,7 +17,7 @@ class StreamLane final : public Lane {
     if (!solves_) solves_.emplace(*target_.connection, "Solve", target_.routing_key, deadline);
     solves_->set_deadline(deadline);
     request.set_handle(target_.handle);
-    solves_->request(request, {cargo.b, cargo.initial});
+    solves_->request(request, {cargo.b, cargo.initial, cargo.values});
     auto reply = solves_->next_reply<v1::SolveReply>();
     while (cargo.takes_progress(reply)) reply = solves_->next_reply<v1::SolveReply>();
     if (!reply.has_failure()) solves_->read_bytes(cargo.x);

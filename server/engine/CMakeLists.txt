@@ -4,9 +4,13 @@ add_library(sktune_engine
   background.cpp
   chain_handle.cpp
   engine.cpp
+  factorization.cpp
   general_handle.cpp
   general_pattern.cpp
   iterate.cpp
+  lu_handle.cpp
+  lu_pattern.cpp
+  lu_plans.cpp
   operator.cpp
   pacer.cpp
   plan_slot.cpp

@@ -8,17 +8,6 @@
 #include "sktune/error.h"
 
 namespace sktune {
-namespace {
-
-void check_use(const Use& use) {
-  if (use.rhs_count < 0 || use.rhs_count > max_rhs_count) {
-    throw Error(Code::resource_exhausted, "TOO_LARGE",
-                fmt::format("a call takes up to {} right-hand sides, not {}", max_rhs_count,
-                            use.rhs_count));
-  }
-}
-
-}  // namespace
 
 ChainHandle::Structure ChainHandle::Structure::of(const std::shared_ptr<SharedPattern>& only,
                                                   ValueOrder order, Part taken, bool keep_plan) {
@@ -89,22 +78,30 @@ std::vector<PlanSlot*> ChainHandle::slots(const Use& use) const {
 }
 
 PlanReport ChainHandle::tune(const TuneRequest& request, const ProgressCallback& progress) {
-  const std::vector<PlanSlot*> all = slots(request.use);
+  tune_all(slots(request.use), request, progress);
+  return report(request.use);
+}
+
+PlanReport ChainHandle::report(const Use& use) {
+  return report_all(slots(use), plans_);
+}
+
+void tune_all(const std::vector<PlanSlot*>& all, const TuneRequest& request,
+              const ProgressCallback& progress) {
   for (double done = 0; PlanSlot * slot : all) {
     slot->tune(request.effort, request.force, [&](const Progress& own) {
       if (progress) progress({own.phase, (done + own.fraction) / static_cast<double>(all.size())});
     });
     ++done;
   }
-  return report(request.use);
 }
 
-PlanReport ChainHandle::report(const Use& use) {
+PlanReport report_all(const std::vector<PlanSlot*>& all, PlanChooser& plans) {
   std::optional<PlanReport> worst;
   std::vector<PlanStatus> statuses;
   std::vector<std::string> texts;
-  for (PlanSlot* slot : slots(use)) {
-    PlanReport report = slot->report(*plans_.to_report(*slot));
+  for (PlanSlot* slot : all) {
+    PlanReport report = slot->report(*plans.to_report(*slot));
     statuses.push_back(report.status);
     texts.push_back(report.plan);
     if (!worst || report.status.source < worst->status.source) worst = std::move(report);
@@ -114,24 +111,35 @@ PlanReport ChainHandle::report(const Use& use) {
   return *std::move(worst);
 }
 
-void ChainHandle::check_shapes(const RunRequest& request) const {
+void check_shapes(const MatrixSummary& summary, const RunRequest& request) {
+  if (request.values != nullptr && summary.operation != "lu") {
+    throw Error(Code::invalid_argument, "WRONG_HANDLE", "only an LU takes values with a solve");
+  }
   const Use& use = request.use;
   check_use(use);
-  const std::size_t row_bytes = use.rhs_count * bytes_of(summary().precision);
-  const bool fits = request.b.size() == summary().input_rows(use) * row_bytes &&
-                    request.x.size() == summary().output_rows(use) * row_bytes &&
+  const std::size_t row_bytes = use.rhs_count * bytes_of(summary.precision);
+  const bool fits = request.b.size() == summary.input_rows(use) * row_bytes &&
+                    request.x.size() == summary.output_rows(use) * row_bytes &&
                     (request.initial.empty() || request.initial.size() == request.x.size());
   if (fits) return;
   throw Error(Code::invalid_argument, "BAD_SHAPE",
-              fmt::format("b must hold {0} x {2} values, and x {1} x {2}",
-                          summary().input_rows(use), summary().output_rows(use), use.rhs_count));
+              fmt::format("b must hold {0} x {2} values, and x {1} x {2}", summary.input_rows(use),
+                          summary.output_rows(use), use.rhs_count));
 }
 
-void ChainHandle::check_has_no_task(const RunRequest& request) const {
+void check_has_no_task(const MatrixSummary& summary, const RunRequest& request) {
   if (!request.product && !request.iteration && request.initial.empty()) return;
   throw Error(Code::invalid_argument, "WRONG_HANDLE",
               fmt::format("products and iterations need a general matrix, and this handle is {}",
-                          summary().operation));
+                          summary.operation));
+}
+
+void check_use(const Use& use) {
+  if (use.rhs_count < 0 || use.rhs_count > max_rhs_count) {
+    throw Error(Code::resource_exhausted, "TOO_LARGE",
+                fmt::format("a call takes up to {} right-hand sides, not {}", max_rhs_count,
+                            use.rhs_count));
+  }
 }
 
 void check_backward_error(double error, double bound) {

@@ -48,7 +48,6 @@ class ChainHandle : public Handle {
   void update_values(ValueArray values) final;
   void update_values(MatrixInput matrix) final;
   PlanReport tune(const TuneRequest& request, const ProgressCallback& progress) final;
-  /// Of several plans, the key and the record are those of the first with the worst source.
   PlanReport report(const Use& use) final;
 
   /// Throws NO_VALUES. It may not outlive the handle.
@@ -57,11 +56,6 @@ class ChainHandle : public Handle {
  protected:
   /// Checks the caller's values, and makes each factor's from them.
   [[nodiscard]] virtual IncompleteFactors factor(ValueArray values) const;
-
-  /// Throws unless the request's arrays suit the matrix.
-  void check_shapes(const RunRequest& request) const;
-  /// Throws if the request has anything that only a general matrix takes.
-  void check_has_no_task(const RunRequest& request) const;
 
   [[nodiscard]] Services& services() const { return *services_; }
   [[nodiscard]] const Structure& structure() const { return structure_; }
@@ -80,6 +74,17 @@ class ChainHandle : public Handle {
   double shift_ = 0;
 };
 
+void tune_all(const std::vector<PlanSlot*>& all, const TuneRequest& request,
+              const ProgressCallback& progress);
+/// Of several plans, the key and the record are those of the first with the worst source.
+PlanReport report_all(const std::vector<PlanSlot*>& all, PlanChooser& plans);
+
+/// Throws TOO_LARGE.
+void check_use(const Use& use);
+/// Throws unless the request's arrays suit the matrix.
+void check_shapes(const MatrixSummary& summary, const RunRequest& request);
+/// Throws if the request has anything that only a general matrix takes.
+void check_has_no_task(const MatrixSummary& summary, const RunRequest& request);
 /// Throws VERIFY_FAILED.
 void check_backward_error(double error, double bound);
 

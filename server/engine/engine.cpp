@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "server/engine/general_handle.h"
+#include "server/engine/lu_handle.h"
 #include "server/engine/preconditioner_handle.h"
 #include "server/engine/triangle_handle.h"
 #include "sktune/error.h"
@@ -78,7 +79,7 @@ void Engine::import_plans(std::span<const TuningRecord> records) {
     if (name.size() != 64 || name.find_first_not_of("0123456789abcdef") != std::string::npos) {
       refuse_plan("its fingerprint is not 64 hex digits");
     }
-    parse_plan(record.payload, record.levels.count);
+    parse_plan(split_payload(record.payload).text, record.levels.count);
   }
   state_->services.database.store(records);
 }

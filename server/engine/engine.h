@@ -53,8 +53,16 @@ struct PreconditionerOptions {
   bool keep_plan = false;
 };
 
+/// A square matrix with its values, to be solved by LU factors.
+struct LuOptions {
+  LuSettings settings = {};
+  Precision precision = Precision::f64;
+  bool keep_plan = false;  ///< For as long as the pivots last.
+};
+
 /// What a matrix is for. Each has a `make_handle` of its own.
-using HandleOptions = std::variant<TriangleOptions, GeneralOptions, PreconditionerOptions>;
+using HandleOptions =
+    std::variant<TriangleOptions, GeneralOptions, PreconditionerOptions, LuOptions>;
 
 /// Thread-safe. It must outlive its handles and pins.
 class Engine {

@@ -42,7 +42,7 @@ class GeneralHandle : public ChainHandle {
 
   RunResult run(const RunRequest& request) override {
     if (request.iteration) check_square(summary().rows, summary().columns, "an iteration");
-    check_shapes(request);
+    check_shapes(summary(), request);
     return request.iteration ? iterate(services(), *this, general(), request) : multiply(request);
   }
 

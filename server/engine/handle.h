@@ -13,7 +13,9 @@
 #include "kernels/product/phases.h"
 #include "matrix/canonical.h"
 #include "matrix/input.h"
+#include "sktune/error.h"
 #include "sktune/iteration.h"
+#include "sktune/lu.h"
 #include "tuner/effort.h"
 #include "tuner/records.h"
 
@@ -32,7 +34,7 @@ struct Use {
 
 struct MatrixSummary {
   std::string fingerprint;
-  std::string operation;  ///< "triangular", "product", or a preconditioner's kind.
+  std::string operation;  ///< "triangular", "product", "lu", or a preconditioner's kind.
   Precision precision = Precision::f64;
   Part part = Part::whole;
   std::int64_t rows = 0;
@@ -59,6 +61,7 @@ struct PlanReport {
   std::string plan;                    ///< For people to read: one segment a line.
   PlanKey key;                         ///< What is looked up for this use on this machine.
   std::optional<TuningRecord> record;  ///< What is stored under it, profile included.
+  std::optional<LuReport> lu = {};
 };
 
 class Handle;
@@ -92,6 +95,8 @@ struct RunRequest {
   std::span<const std::byte> initial = {};  ///< In the shape of x; empty for zeros.
   std::optional<ProductTask> product = {};
   std::optional<IterationTask> iteration = {};
+  /// For an LU: new values to take, as by `update_values`. They stay only if the solve succeeds.
+  ValueArray* values = nullptr;
 };
 
 struct IterationResult {
@@ -108,6 +113,7 @@ struct RunResult {
   std::optional<double> reference_difference;  ///< max |x - reference| / max |reference|
   std::optional<product::Phases> phases = {};
   std::optional<IterationResult> iteration = {};
+  std::optional<LuReport> lu = {};
 };
 
 struct TuneRequest {
@@ -136,6 +142,10 @@ class Handle {
 
   /// The plan that `run` would use now. Starts no tuning.
   virtual PlanReport report(const Use& use) = 0;
+
+  [[nodiscard]] virtual LuFactors factors() const {
+    throw Error(Code::invalid_argument, "WRONG_HANDLE", "only an LU has factors to read");
+  }
 };
 
 }  // namespace sktune

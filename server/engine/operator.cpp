@@ -2,22 +2,9 @@
 
 #include <utility>
 
+#include "kernels/packing.h"
+
 namespace sktune {
-namespace {
-
-ValueArray gather(const ValueArray& values, std::span<const Index> sources, Team& team) {
-  return std::visit(
-      [&]<class Real>(const Buffer<Real>& reals) -> ValueArray {
-        Buffer<Real> gathered(sources.size());
-        team.for_pieces(std::ssize(sources), 1 << 16, [&](std::int64_t first, std::int64_t end) {
-          for (auto place = first; place < end; ++place) gathered[place] = reals[sources[place]];
-        });
-        return gathered;
-      },
-      values);
-}
-
-}  // namespace
 
 std::shared_ptr<const ActivePlan> PlanChooser::to_run(PlanSlot& slot, Runs runs) {
   if (!keeps_) return runs == Runs::often ? slot.current() : slot.current_or_quickest();

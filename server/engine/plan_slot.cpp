@@ -31,18 +31,19 @@ PlanStatus combine(std::span<const PlanStatus> plans) {
 }
 
 PlanSlot::PlanSlot(Services& services, std::shared_ptr<const Operation> operation, PlanKey key,
-                   ResidentWay resident)
+                   ResidentWay resident, std::string attachment)
     : services_(&services),
       operation_(std::move(operation)),
       key_(std::move(key)),
-      resident_(std::move(resident)) {}
+      resident_(std::move(resident)),
+      attachment_(std::move(attachment)) {}
 
 PlanStatus PlanSlot::status_of(const std::string& text, PlanSource source) const {
   const Machine& machine = key_.machine;
   const std::string all = fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", key_.fingerprint,
                                       key_.operation, key_.options, key_.precision, machine.cpu,
                                       machine.gpu, machine.driver, key_.kernel_version, text);
-  return {sha256(all).substr(0, short_digest_digits), source};
+  return {sha256(all + attachment_).substr(0, short_digest_digits), source};
 }
 
 PlanStatus PlanSlot::stand_in_for(const ActivePlan& plan) const {
@@ -65,9 +66,18 @@ std::shared_ptr<const ActivePlan> PlanSlot::estimated() const {
   }
 }
 
+std::optional<TuningRecord> PlanSlot::find_record(Detail detail) const {
+  auto record = services_->database.find(key_, detail);
+  if (!record) return record;
+  const auto [text, attachment] = split_payload(record->payload);
+  if (attachment != attachment_) return std::nullopt;
+  record->payload.resize(text.size());
+  return record;
+}
+
 std::shared_ptr<const ActivePlan> PlanSlot::stored(std::shared_ptr<const ActivePlan> known) const {
   try {
-    const auto record = services_->database.find(key_, Detail::summary);
+    const auto record = find_record(Detail::summary);
     if (!record) return nullptr;
     if (known && known->status.source != PlanSource::estimated && known->text == record->payload) {
       return known;
@@ -171,11 +181,12 @@ void PlanSlot::tune(Effort effort, bool force, const ProgressCallback& progress)
   const auto turn = services_->pacer.admit_tuning(progress);
   if (!force && adopt_stored()) return;
 
-  const auto records = sktune::tune(*operation_, key_, effort, services_->pacer, progress);
+  auto records = sktune::tune(*operation_, key_, effort, services_->pacer, progress);
   const auto plan = activate(records.front().payload, PlanSource::tuned);
   spdlog::info("Tuned {} ({}, {}, {} right-hand sides) in {:.2f} s: {:.1f} us a run",
                key_.fingerprint.substr(0, short_digest_digits), key_.options, key_.precision,
                key_.rhs_class, records.front().tuning_seconds, 1e6 * records.front().plan_seconds);
+  for (TuningRecord& record : records) record.payload = to_bytes({record.payload, attachment_});
   // Whoever sees the plan in use may count on its being stored. If it can't be, it serves anyway.
   try {
     services_->database.store(records);
@@ -187,7 +198,7 @@ void PlanSlot::tune(Effort effort, bool force, const ProgressCallback& progress)
 }
 
 PlanReport PlanSlot::report(const ActivePlan& plan) const {
-  return {plan.status, plan.text, key_, services_->database.find(key_, Detail::with_profile)};
+  return {plan.status, plan.text, key_, find_record(Detail::with_profile)};
 }
 
 }  // namespace sktune

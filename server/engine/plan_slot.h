@@ -27,8 +27,9 @@ PlanStatus combine(std::span<const PlanStatus> plans);
 /// Thread-safe, and shared by all handles on a pattern. It knows no particular operation.
 class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
  public:
+  /// An `attachment` is stored with the plan, and a stored plan with another one is passed over.
   PlanSlot(Services& services, std::shared_ptr<const Operation> operation, PlanKey key,
-           ResidentWay resident = {});
+           ResidentWay resident = {}, std::string attachment = {});
 
   /// Lays the plan out on the first call. It never waits for tuning, and never fails for the sake
   /// of the database.
@@ -60,6 +61,8 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
   /// Null if none is stored, or if it can't be read or can't run. `known` is reused if it is that.
   [[nodiscard]] std::shared_ptr<const ActivePlan> stored(
       std::shared_ptr<const ActivePlan> known) const;
+  /// The record of this key and attachment, with only the text for its payload.
+  [[nodiscard]] std::optional<TuningRecord> find_record(Detail detail) const;
   void estimate_outlook(Outlook& outlook) const;
   void read_outlook(Outlook& outlook) const;
   /// Makes the stored plan current, if there is one.
@@ -70,6 +73,7 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
   std::shared_ptr<const Operation> operation_;
   PlanKey key_;
   ResidentWay resident_;
+  std::string attachment_;
   std::atomic_flag is_queued_;
   std::mutex mutex_;
   bool has_run_ = false;

@@ -104,8 +104,8 @@ class PreconditionerHandle : public ChainHandle {
       : ChainHandle(services, std::move(structure)), kind_(kind) {}
 
   RunResult run(const RunRequest& request) override {
-    check_has_no_task(request);
-    check_shapes(request);
+    check_has_no_task(summary(), request);
+    check_shapes(summary(), request);
     if (request.measure_error || request.verify) {
       throw Error(Code::invalid_argument, "BAD_OPTION", "a preconditioner has no error to measure");
     }

@@ -15,8 +15,8 @@ class TriangleHandle : public ChainHandle {
   using ChainHandle::ChainHandle;
 
   RunResult run(const RunRequest& request) override {
-    check_has_no_task(request);
-    check_shapes(request);
+    check_has_no_task(summary(), request);
+    check_shapes(summary(), request);
     const Operator::Binding binding =
         chain(false).steps.front().factor->bind(request.use, Runs::perhaps_once);
     RunResult result;

@@ -4,6 +4,7 @@
 
 #include <new>
 
+#include "proto/lu.h"
 #include "proto/records.h"
 
 namespace sktune::rpc {
@@ -75,6 +76,7 @@ v1::SolveReply encode(const RunResult& result) {
   if (result.reference_difference) reply.set_reference_difference(*result.reference_difference);
   if (result.phases) *reply.mutable_phases() = encode(*result.phases);
   if (result.iteration) *reply.mutable_iteration() = encode(*result.iteration);
+  if (result.lu) *reply.mutable_lu() = wire::encode(*result.lu);
   return reply;
 }
 
@@ -84,6 +86,7 @@ v1::PlanReport encode(const PlanReport& report) {
   message.set_plan(report.plan);
   *message.mutable_key() = wire::encode(report.key);
   if (report.record) *message.mutable_record() = wire::encode(*report.record);
+  if (report.lu) *message.mutable_lu() = wire::encode(*report.lu);
   return message;
 }
 

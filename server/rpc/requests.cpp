@@ -9,6 +9,7 @@
 #include <cstring>
 #include <utility>
 
+#include "proto/lu.h"
 #include "proto/records.h"
 
 namespace sktune::rpc {
@@ -145,6 +146,8 @@ HandleOptions decode_options(const v1::UploadRequest& request) {
                                           std::array{jacobi, ic0, ilu0, factors}),
                                    precision, request.keep_plan()};
     }
+    case v1::UploadRequest::kLu:
+      return LuOptions{wire::decode(request.lu()), precision, request.keep_plan()};
     default:
       refuse("BAD_OPTION", "name an operation, such as `triangular`");
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "proto/records.h"
+#include "proto/transport.h"
 #include "server/rpc/replies.h"
 #include "server/rpc/requests.h"
 #include "server/rpc/shared_server.h"
@@ -92,6 +93,21 @@ void get_plan(const Backend& backend, Call& call) {
   call.write(encode(report));
 }
 
+void get_factors(const Backend& backend, Call& call) {
+  const auto handle = backend.engine.find(read_request<v1::GetFactorsRequest>(call).handle());
+  const auto factors = std::make_shared<const LuFactors>(handle->factors());
+  const auto& [row_order, column_order, lower, upper] = *factors;
+  v1::GetFactorsReply reply;
+  reply.set_lower_entries(lower.row_offsets.back());
+  reply.set_upper_entries(upper.row_offsets.back());
+  const auto bytes = [](const auto& items) { return std::as_bytes(std::span(items)); };
+  call.write(reply,
+             {bytes(row_order), bytes(column_order), bytes(lower.row_offsets),
+              bytes(lower.column_indices), bytes(lower.values), bytes(upper.row_offsets),
+              bytes(upper.column_indices), bytes(upper.values)},
+             factors);
+}
+
 void release(const Backend& backend, Call& call) {
   backend.engine.release(read_request<v1::ReleaseRequest>(call).handle());
   call.write(v1::ReleaseReply());
@@ -105,7 +121,11 @@ void list_plans(const Backend& backend, Call& call) {
   const auto request = read_request<v1::ListPlansRequest>(call);
   const std::string prefix = decode_fingerprint_prefix(request.fingerprint_prefix());
   const Detail detail = request.with_profiles() ? Detail::with_profile : Detail::summary;
-  for (const TuningRecord& record : backend.engine.stored_plans(prefix, detail)) {
+  for (TuningRecord& record : backend.engine.stored_plans(prefix, detail)) {
+    // The pivots of millions of rows would not fit a message, and would end the whole listing.
+    if (record.payload.size() > wire::max_message_bytes / 2) {
+      record.payload.resize(split_payload(record.payload).text.size());
+    }
     call.write(wire::encode(record));
   }
 }
@@ -154,6 +174,7 @@ std::span<const Method> methods() {
       {"Solve", solve},
       {"Tune", tune},
       {"GetPlan", get_plan},
+      {"GetFactors", get_factors},
       {"Release", release},
       {"ShareMemory", share_memory},
       {"ListPlans", list_plans},

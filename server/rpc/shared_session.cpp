@@ -109,6 +109,8 @@ class Session {
     if (request.has_initial()) {
       run.initial = input(request.initial(), matrix.output_rows(run.use), "initial");
     }
+    ValueArray values;
+    if (request.has_values()) run.values = &(values = copy_values(request.values()));
     return run_task(engine_, *handle, run, request.task(), [&](const v1::SolveReply& progress) {
       if (!socket_.send(progress)) throw Error(Code::cancelled, "CANCELLED", "the client has gone");
     });

@@ -61,6 +61,8 @@ class SolveStream {
     if (request.has_initial()) {
       run.initial = read(request.initial(), matrix, matrix.output_rows(run.use), run.use, initial_);
     }
+    ValueArray values;
+    if (request.has_values()) run.values = &(values = read_values(request.values(), stream_));
     stream_.end_bytes();
 
     const std::int64_t length = matrix.output_rows(run.use) * run.use.rhs_count;

@@ -4,5 +4,6 @@ add_library(sktune_solvers
   gmres.cpp
   incomplete.cpp
   krylov.cpp
-  krylov_method.cpp)
-target_link_libraries(sktune_solvers PUBLIC sktune_kernels PRIVATE fmt::fmt)
+  krylov_method.cpp
+  lu_solve.cpp)
+target_link_libraries(sktune_solvers PUBLIC sktune_kernels sktune_lu PRIVATE fmt::fmt)

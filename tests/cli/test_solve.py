@@ -39,7 +39,7 @@ def test_flags_choose_the_system(cli, write, flags, system):
 
 def test_sees_an_upper_triangle_and_never_drops_an_entry(cli, write):
     assert_array_equal(np.triu(FULL) @ cli.solution(write(np.triu(FULL))), np.ones(3))
-    message = cli.failure("solve", write(FULL))
+    message = cli.failure("solve", write(FULL), "--method", "triangular")
     assert "a.mtx: row 1, column 2" in message
     assert "--lower or --upper" in message
 

@@ -14,12 +14,14 @@ from sktune.general import GeneralMatrix, ProductInfo
 from sktune.handle import Handle, PlanReport
 from sktune.iteration import IterationInfo
 from sktune.linear import SolveInfo
+from sktune.lu import LU, LuFactors, LuInfo
 from sktune.preconditioner import Preconditioner
 from sktune.triangular import Triangular
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "LU",
     "Client",
     "DeadlineError",
     "Error",
@@ -28,6 +30,8 @@ __all__ = [
     "InputError",
     "IterationInfo",
     "LimitError",
+    "LuFactors",
+    "LuInfo",
     "MatrixError",
     "PlanReport",
     "Preconditioner",

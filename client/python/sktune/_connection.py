@@ -219,7 +219,7 @@ class Stream:
         self._connection.has_answered = True
         return reply.FromString(answer)
 
-    def read_array(self, first: v1.SolveReply, array: np.ndarray) -> None:
+    def read_array(self, first: v1.SolveReply | v1.GetFactorsReply, array: np.ndarray) -> None:
         rest, data = _bytes_of(array), first.data
         while True:
             rest[: len(data)] = data

@@ -27,6 +27,8 @@ class Cargo:
     """Column after column, in the handle's precision, and apart from the others."""
     initial: np.ndarray | None = None
     on_residual: Callable[[float], None] | None = None
+    values: np.ndarray | None = None
+    """New ones for an LU. They never come with `initial`."""
 
     def takes_progress(self, reply: v1.SolveReply) -> bool:
         """Says whether the reply only reports an iteration's progress, and passes that on."""
@@ -62,6 +64,9 @@ class StreamLane:
         if cargo.initial is not None:
             inputs.append(np.asfortranarray(cargo.initial, cargo.x.dtype))
             request.initial.CopyFrom(describe(cargo.x))
+        if cargo.values is not None:
+            inputs.append(cargo.values)
+            request.values.CopyFrom(describe(cargo.values))
         with self._solves.limited_by(deadline):
             self._solves.write(request, inputs)
             while cargo.takes_progress(reply := self._solves.read(v1.SolveReply)):
@@ -114,7 +119,9 @@ class SharedLane:
 
     def solve(self, request: v1.SolveRequest, cargo: Cargo, deadline: Deadline) -> v1.SolveReply:
         x = result = cargo.x
-        slots = _Slots(2 if cargo.initial is None else 3, max(cargo.b.size, x.size), x.dtype)
+        third = cargo.initial if cargo.values is None else cargo.values
+        length = max(cargo.b.size, x.size, 0 if third is None else third.size)
+        slots = _Slots(2 if third is None else 3, length, x.dtype)
         # The server finishes a solve that was given up, and must not write the caller's x then.
         if region_of(x) is None or deadline.seconds_left() is not None or cargo.on_residual:
             result = self._stage(x.shape, slots, 1)
@@ -126,8 +133,9 @@ class SharedLane:
         if request.HasField("task"):
             solve.task.CopyFrom(request.task)
         self._locate(self._offer(cargo.b, slots, 0), solve.b, deadline)
-        if cargo.initial is not None:
-            self._locate(self._offer(cargo.initial, slots, 2), solve.initial, deadline)
+        if third is not None:
+            place = solve.initial if cargo.values is None else solve.values
+            self._locate(self._offer(third, slots, 2), place, deadline)
         self._locate(result, solve.x, deadline)
         self._detach_unused(deadline)
         reply = self._exchange(packet, deadline)

@@ -117,23 +117,36 @@ class RemoteMatrix:
 
         return self._route.connection.retrying(deadline, attempt)
 
+    def without_known_layout(self, values: np.ndarray | Matrix) -> np.ndarray | Matrix:
+        """Only the values of a matrix whose entries are those that were first sent."""
+        if (copy := self.copy) and isinstance(values, Matrix) and values.has_layout_of(copy):
+            return values.values
+        return values
+
     def update_values(self, values: np.ndarray | Matrix, deadline: Deadline) -> None:
-        def send(session: Session) -> None:
+        values = self.without_known_layout(values)
+        self.change_values(values, deadline, lambda session: session.send_values(values, deadline))
+
+    def change_values(
+        self, values: np.ndarray | Matrix, deadline: Deadline, carry: Callable[[Session], Result]
+    ) -> Result:
+        """`carry` sends a request that holds the values."""
+
+        def send(session: Session) -> Result:
             try:
-                session.send_values(values, deadline)
+                return carry(session)
             except (DeadlineError, UnavailableError, KeyboardInterrupt):
                 # The update may yet land. Starting over from the copy makes sure that it didn't.
                 session.is_stale |= self.copy is not None
                 raise
 
         with self._changing(deadline):
-            if self.copy and isinstance(values, Matrix) and values.has_layout_of(self.copy):
-                values = values.values
-            self.with_session(deadline, send)
+            result = self.with_session(deadline, send)
             if self.copy and isinstance(values, Matrix):
                 self._newer_values = values.copy()
             elif self.copy and not isinstance(values, Matrix):
                 self.copy, self._newer_values = replace(self.copy, values=copy_of(values)), None
+            return result
 
     def close(self) -> None:
         if self._route.connection.is_inherited:

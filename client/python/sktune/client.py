@@ -19,6 +19,7 @@ from sktune.general import FORMATS, Format, GeneralMatrix
 from sktune.handle import Handle, choose
 from sktune.iteration import IterationInfo, IterationOptions, iterate
 from sktune.linear import LinearHandle
+from sktune.lu import LU, ORDERINGS, LuFactors, Ordering, orders_of
 from sktune.preconditioner import KINDS, Preconditioner, PreconditionerOptions, stack_factors
 from sktune.triangular import Triangular
 from sktune.v1 import sktune_pb2 as v1
@@ -104,6 +105,45 @@ class Client:
         options = _triangular(lower, unit_diagonal, take_triangle)
         request = _request(dtype, keep_plan, triangular=options)
         return self._upload(Triangular, request, Matrix.of(A), keep_copy, timeout)
+
+    def splu(
+        self,
+        A: Any,
+        ordering: Ordering = "auto",
+        pivot_threshold: float | None = None,
+        *,
+        zero_pivot_tolerance: float = 0,
+        pivot_boost: float = 0,
+        check: bool = True,
+        memory_budget_bytes: int = 0,
+        factors: LuFactors | SuperLU | None = None,
+        dtype: DTypeLike = np.float64,
+        keep_plan: bool = False,
+        keep_copy: bool = True,
+        timeout: float | None = None,
+    ) -> LU:
+        """Sends a square matrix, which the server factors.
+
+        pivot_threshold: The least share of its column's largest entry that a pivot may be; 0.001.
+        zero_pivot_tolerance: A pivot no larger than this share of its row counts as zero.
+        pivot_boost: Above 0, it takes the place of such a pivot.
+        check: Measure each solve's backward error, and refine or repivot until it is in bounds.
+        memory_budget_bytes: Refuse factors that need more. 0 is half of the server's memory.
+        factors: Start from their pivots. The other options are as for `triangular`.
+        """
+        rows, columns = (None, None) if factors is None else orders_of(factors)
+        options = v1.LuOptions(
+            ordering=choose("ordering", ordering, ORDERINGS),
+            pivot_threshold=pivot_threshold,
+            zero_pivot_tolerance=zero_pivot_tolerance,
+            pivot_boost=pivot_boost,
+            skip_checks=not check,
+            memory_budget_bytes=memory_budget_bytes,
+            row_order=rows,
+            column_order=columns,
+        )
+        request = _request(dtype, keep_plan, lu=options)
+        return self._upload(LU, request, Matrix.of(A), keep_copy, timeout)
 
     def matrix(
         self,

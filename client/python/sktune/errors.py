@@ -39,9 +39,11 @@ class DeadlineError(Error, TimeoutError):
 
 
 _BY_REASON: dict[str, type[Error]] = {
+    "INACCURATE": MatrixError,
     "MISSING_DIAGONAL": MatrixError,
     "NOT_POSITIVE_DEFINITE": MatrixError,
     "NOT_TRIANGULAR": MatrixError,
+    "SINGULAR": MatrixError,
     "ZERO_PIVOT": MatrixError,
     "OVERFLOW": ResultOverflowError,
     "UNAVAILABLE": UnavailableError,

@@ -50,12 +50,14 @@ class PlanReport:
     """What the server looks up for this use."""
     record: v1.TuningRecord | None
     """What is stored under that key: the profile, the oracle and the race."""
+    lu: v1.LuReport | None = None
 
 
 def _decode(report: v1.PlanReport) -> PlanReport:
     record = report.record if report.HasField("record") else None
+    lu = report.lu if report.HasField("lu") else None
     source = PLAN_SOURCES[report.status.source]
-    return PlanReport(source, report.status.id, report.plan, report.key, record)
+    return PlanReport(source, report.status.id, report.plan, report.key, record, lu)
 
 
 class Handle:

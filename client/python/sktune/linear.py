@@ -1,7 +1,7 @@
 """What every handle that takes vectors to vectors has in common."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -80,12 +80,15 @@ class LinearHandle(Handle, LinearOperator):  # type: ignore[misc]
         x = cargo.x
         request.use.CopyFrom(encode_use(trans, 1 if x.ndim == 1 else x.shape[1]))
         if not x.flags.f_contiguous:
-            cargo = Cargo(cargo.b, np.empty_like(x, order="F"), cargo.initial, cargo.on_residual)
+            cargo = replace(cargo, x=np.empty_like(x, order="F"))
 
         def solve(session: Session) -> tuple[v1.SolveReply, bool]:
             return session.on_lane(deadline, lambda lane: lane.solve(request, cargo, deadline))
 
-        result = self._remote.with_session(deadline, solve)
+        if cargo.values is None:
+            result = self._remote.with_session(deadline, solve)
+        else:
+            result = self._remote.change_values(cargo.values, deadline, solve)
         if cargo.x is not x:
             copy_into(x, cargo.x)
         return result
@@ -101,7 +104,8 @@ class LinearHandle(Handle, LinearOperator):  # type: ignore[misc]
         for first in range(0, cargo.x.shape[1], _MAX_COLUMNS):
             part = np.s_[:, first : first + _MAX_COLUMNS]
             initial = None if cargo.initial is None else cargo.initial[part]
-            self._run(Cargo(cargo.b[part], cargo.x[part], initial), trans, request, deadline)
+            own = Cargo(cargo.b[part], cargo.x[part], initial, values=cargo.values)
+            self._run(own, trans, request, deadline)
         return cargo.x
 
     def _matvec(self, b: np.ndarray) -> np.ndarray:

@@ -48,6 +48,10 @@ class Client {
                                       const TriangularOptions& options = {},
                                       const CallOptions& call = {}) const;
 
+  /// Sends a square matrix with its values, which the server factors.
+  [[nodiscard]] Lu lu(const MatrixView& matrix, const LuOptions& options = {},
+                      const CallOptions& call = {}) const;
+
   /// Sends a matrix of any shape, to multiply by and to iterate on.
   [[nodiscard]] Matrix matrix(const MatrixView& matrix, const MatrixOptions& options = {},
                               const CallOptions& call = {}) const;

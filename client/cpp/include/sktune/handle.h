@@ -68,6 +68,22 @@ class Triangular : public Handle {
   using Handle::Handle;
 };
 
+/// A square matrix with its LU factors. `update_values` refactors. Vectors are as for
+/// `Triangular::solve`, and every x is within the bound on backward error.
+class Lu : public Handle {
+ public:
+  SolveResult solve(std::span<const double> b, std::span<double> x,
+                    const LuSolveOptions& options = {}, const CallOptions& call = {}) const;
+  SolveResult solve(std::span<const float> b, std::span<float> x,
+                    const LuSolveOptions& options = {}, const CallOptions& call = {}) const;
+
+  [[nodiscard]] LuFactors factors(const CallOptions& call = {}) const;
+
+ private:
+  friend class Client;
+  using Handle::Handle;
+};
+
 /// A matrix of any shape. Vectors are as for `Triangular::solve`.
 class Matrix : public Handle {
  public:

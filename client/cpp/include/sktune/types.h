@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "sktune/iteration.h"
+#include "sktune/lu.h"
 #include "sktune/records.h"
 
 namespace sktune::client {
@@ -67,6 +68,14 @@ struct MatrixOptions {
   bool keep_copy = true;
 };
 
+/// The last three are as in `TriangularOptions`.
+struct LuOptions {
+  LuSettings settings = {};
+  Precision precision = Precision::f64;
+  bool keep_plan = false;
+  bool keep_copy = true;
+};
+
 /// `ic0` reads only the lower triangle.
 enum class PreconditionerKind : std::uint8_t { jacobi, ic0, ilu0 };
 
@@ -88,7 +97,7 @@ struct Factors {
 
 struct MatrixSummary {
   std::string fingerprint;
-  std::string operation;  ///< "triangular", "product", or a preconditioner's kind.
+  std::string operation;  ///< "triangular", "product", "lu", or a preconditioner's kind.
   Triangle triangle = Triangle::detect;
   Precision precision = Precision::f64;
   std::int64_t rows = 0;
@@ -107,6 +116,14 @@ struct SolveOptions {
   bool transposed = false;
   bool measure_error = false;  ///< Fill in `backward_error`.
   bool verify = false;  ///< Also run the serial reference; past the error bound is VERIFY_FAILED.
+};
+
+struct LuSolveOptions {
+  /// New values to take first, as by `update_values`. They stay only if the solve succeeds.
+  std::optional<Values> values = {};
+  bool transposed = false;
+  bool measure_error = false;  ///< Even with `skip_checks`.
+  bool verify = false;
 };
 
 /// y = alpha A x + beta y
@@ -149,6 +166,7 @@ struct SolveResult {
   std::optional<double> backward_error;
   std::optional<double> reference_difference;  ///< max |x - reference| / max |reference|
   bool used_shared_memory = false;
+  std::optional<LuReport> lu = {};  ///< Look at its `warning`.
 };
 
 struct ProductResult : SolveResult {
@@ -182,6 +200,7 @@ struct PlanReport {
   std::string plan;                    ///< For people to read: one segment a line.
   PlanKey key;                         ///< What the server looks up for this use.
   std::optional<TuningRecord> record;  ///< What is stored under it, profile included.
+  std::optional<LuReport> lu = {};
 };
 
 /// An OpenCL device.

@@ -28,6 +28,19 @@ ITERATIVE_METHOD_GMRES: IterativeMethod
 LOCATION_AUTO: Location
 LOCATION_DEVICE: Location
 LOCATION_HOST: Location
+ORDERING_AMD: Ordering
+ORDERING_AUTO: Ordering
+ORDERING_COLAMD: Ordering
+ORDERING_GIVEN: Ordering
+ORDERING_METIS: Ordering
+ORDERING_NATURAL: Ordering
+ORDERING_RCM: Ordering
+PIVOT_SOURCE_GIVEN: PivotSource
+PIVOT_SOURCE_SEARCHED: PivotSource
+PIVOT_SOURCE_STORED: PivotSource
+PIVOT_USE_REFINED: PivotUse
+PIVOT_USE_REPIVOTED: PivotUse
+PIVOT_USE_REUSED: PivotUse
 PLAN_SOURCE_CACHED: PlanSource
 PLAN_SOURCE_ESTIMATED: PlanSource
 PLAN_SOURCE_TUNED: PlanSource
@@ -110,6 +123,22 @@ class GeneralOptions(_message.Message):
     STORAGE_FIELD_NUMBER: _ClassVar[int]
     storage: Storage
     def __init__(self, storage: _Optional[_Union[Storage, str]] = ...) -> None: ...
+
+class GetFactorsReply(_message.Message):
+    __slots__ = ["data", "lower_entries", "upper_entries"]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    LOWER_ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    UPPER_ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    lower_entries: int
+    upper_entries: int
+    def __init__(self, lower_entries: _Optional[int] = ..., upper_entries: _Optional[int] = ..., data: _Optional[bytes] = ...) -> None: ...
+
+class GetFactorsRequest(_message.Message):
+    __slots__ = ["handle"]
+    HANDLE_FIELD_NUMBER: _ClassVar[int]
+    handle: str
+    def __init__(self, handle: _Optional[str] = ...) -> None: ...
 
 class GetPlanRequest(_message.Message):
     __slots__ = ["handle", "omit_profile", "use"]
@@ -221,6 +250,74 @@ class ListPlansRequest(_message.Message):
     with_profiles: bool
     def __init__(self, fingerprint_prefix: _Optional[str] = ..., with_profiles: bool = ...) -> None: ...
 
+class LuOptions(_message.Message):
+    __slots__ = ["column_order", "memory_budget_bytes", "ordering", "pivot_boost", "pivot_threshold", "row_order", "skip_checks", "zero_pivot_tolerance"]
+    COLUMN_ORDER_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_BUDGET_BYTES_FIELD_NUMBER: _ClassVar[int]
+    ORDERING_FIELD_NUMBER: _ClassVar[int]
+    PIVOT_BOOST_FIELD_NUMBER: _ClassVar[int]
+    PIVOT_THRESHOLD_FIELD_NUMBER: _ClassVar[int]
+    ROW_ORDER_FIELD_NUMBER: _ClassVar[int]
+    SKIP_CHECKS_FIELD_NUMBER: _ClassVar[int]
+    ZERO_PIVOT_TOLERANCE_FIELD_NUMBER: _ClassVar[int]
+    column_order: _containers.RepeatedScalarFieldContainer[int]
+    memory_budget_bytes: int
+    ordering: Ordering
+    pivot_boost: float
+    pivot_threshold: float
+    row_order: _containers.RepeatedScalarFieldContainer[int]
+    skip_checks: bool
+    zero_pivot_tolerance: float
+    def __init__(self, ordering: _Optional[_Union[Ordering, str]] = ..., pivot_threshold: _Optional[float] = ..., zero_pivot_tolerance: _Optional[float] = ..., pivot_boost: _Optional[float] = ..., skip_checks: bool = ..., memory_budget_bytes: _Optional[int] = ..., row_order: _Optional[_Iterable[int]] = ..., column_order: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class LuReport(_message.Message):
+    __slots__ = ["analysis_seconds", "backward_error", "check_seconds", "condition_estimate", "factor_entries", "fill_ratio", "flops", "matrix_entries", "matrix_norm", "ordering", "ordering_seconds", "pivot_growth", "pivot_source", "pivots", "refactor_seconds", "refinements", "residual_norm", "scaled_residual", "search_seconds", "solution_norm", "solve_seconds", "warning"]
+    ANALYSIS_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    BACKWARD_ERROR_FIELD_NUMBER: _ClassVar[int]
+    CHECK_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    CONDITION_ESTIMATE_FIELD_NUMBER: _ClassVar[int]
+    FACTOR_ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    FILL_RATIO_FIELD_NUMBER: _ClassVar[int]
+    FLOPS_FIELD_NUMBER: _ClassVar[int]
+    MATRIX_ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    MATRIX_NORM_FIELD_NUMBER: _ClassVar[int]
+    ORDERING_FIELD_NUMBER: _ClassVar[int]
+    ORDERING_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    PIVOTS_FIELD_NUMBER: _ClassVar[int]
+    PIVOT_GROWTH_FIELD_NUMBER: _ClassVar[int]
+    PIVOT_SOURCE_FIELD_NUMBER: _ClassVar[int]
+    REFACTOR_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    REFINEMENTS_FIELD_NUMBER: _ClassVar[int]
+    RESIDUAL_NORM_FIELD_NUMBER: _ClassVar[int]
+    SCALED_RESIDUAL_FIELD_NUMBER: _ClassVar[int]
+    SEARCH_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    SOLUTION_NORM_FIELD_NUMBER: _ClassVar[int]
+    SOLVE_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    WARNING_FIELD_NUMBER: _ClassVar[int]
+    analysis_seconds: float
+    backward_error: float
+    check_seconds: float
+    condition_estimate: float
+    factor_entries: int
+    fill_ratio: float
+    flops: float
+    matrix_entries: int
+    matrix_norm: float
+    ordering: Ordering
+    ordering_seconds: float
+    pivot_growth: float
+    pivot_source: PivotSource
+    pivots: PivotUse
+    refactor_seconds: float
+    refinements: int
+    residual_norm: float
+    scaled_residual: float
+    search_seconds: float
+    solution_norm: float
+    solve_seconds: float
+    warning: str
+    def __init__(self, ordering: _Optional[_Union[Ordering, str]] = ..., pivot_source: _Optional[_Union[PivotSource, str]] = ..., pivots: _Optional[_Union[PivotUse, str]] = ..., matrix_entries: _Optional[int] = ..., factor_entries: _Optional[int] = ..., fill_ratio: _Optional[float] = ..., flops: _Optional[float] = ..., pivot_growth: _Optional[float] = ..., condition_estimate: _Optional[float] = ..., warning: _Optional[str] = ..., refinements: _Optional[int] = ..., backward_error: _Optional[float] = ..., residual_norm: _Optional[float] = ..., matrix_norm: _Optional[float] = ..., solution_norm: _Optional[float] = ..., scaled_residual: _Optional[float] = ..., ordering_seconds: _Optional[float] = ..., search_seconds: _Optional[float] = ..., analysis_seconds: _Optional[float] = ..., refactor_seconds: _Optional[float] = ..., solve_seconds: _Optional[float] = ..., check_seconds: _Optional[float] = ...) -> None: ...
+
 class Machine(_message.Message):
     __slots__ = ["cpu", "driver", "gpu", "threads"]
     CPU_FIELD_NUMBER: _ClassVar[int]
@@ -292,16 +389,18 @@ class PlanKey(_message.Message):
     def __init__(self, fingerprint: _Optional[str] = ..., operation: _Optional[str] = ..., options: _Optional[str] = ..., precision: _Optional[str] = ..., rhs_class: _Optional[int] = ..., location: _Optional[str] = ..., machine: _Optional[_Union[Machine, _Mapping]] = ..., kernel_version: _Optional[int] = ...) -> None: ...
 
 class PlanReport(_message.Message):
-    __slots__ = ["key", "plan", "record", "status"]
+    __slots__ = ["key", "lu", "plan", "record", "status"]
     KEY_FIELD_NUMBER: _ClassVar[int]
+    LU_FIELD_NUMBER: _ClassVar[int]
     PLAN_FIELD_NUMBER: _ClassVar[int]
     RECORD_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
     key: PlanKey
+    lu: LuReport
     plan: str
     record: TuningRecord
     status: PlanStatus
-    def __init__(self, status: _Optional[_Union[PlanStatus, _Mapping]] = ..., plan: _Optional[str] = ..., key: _Optional[_Union[PlanKey, _Mapping]] = ..., record: _Optional[_Union[TuningRecord, _Mapping]] = ...) -> None: ...
+    def __init__(self, status: _Optional[_Union[PlanStatus, _Mapping]] = ..., plan: _Optional[str] = ..., key: _Optional[_Union[PlanKey, _Mapping]] = ..., record: _Optional[_Union[TuningRecord, _Mapping]] = ..., lu: _Optional[_Union[LuReport, _Mapping]] = ...) -> None: ...
 
 class PlanStatus(_message.Message):
     __slots__ = ["id", "source"]
@@ -400,12 +499,13 @@ class SharedRequest(_message.Message):
     def __init__(self, token: _Optional[bytes] = ..., attach: _Optional[int] = ..., detach: _Optional[int] = ..., solve: _Optional[_Union[SharedSolve, _Mapping]] = ..., update_values: _Optional[_Union[SharedArray, _Mapping]] = ...) -> None: ...
 
 class SharedSolve(_message.Message):
-    __slots__ = ["b", "initial", "measure_error", "task", "use", "verify", "x"]
+    __slots__ = ["b", "initial", "measure_error", "task", "use", "values", "verify", "x"]
     B_FIELD_NUMBER: _ClassVar[int]
     INITIAL_FIELD_NUMBER: _ClassVar[int]
     MEASURE_ERROR_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
     USE_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
     VERIFY_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
     b: SharedArray
@@ -413,16 +513,18 @@ class SharedSolve(_message.Message):
     measure_error: bool
     task: Task
     use: Use
+    values: SharedArray
     verify: bool
     x: SharedArray
-    def __init__(self, use: _Optional[_Union[Use, _Mapping]] = ..., b: _Optional[_Union[SharedArray, _Mapping]] = ..., x: _Optional[_Union[SharedArray, _Mapping]] = ..., measure_error: bool = ..., verify: bool = ..., task: _Optional[_Union[Task, _Mapping]] = ..., initial: _Optional[_Union[SharedArray, _Mapping]] = ...) -> None: ...
+    def __init__(self, use: _Optional[_Union[Use, _Mapping]] = ..., b: _Optional[_Union[SharedArray, _Mapping]] = ..., x: _Optional[_Union[SharedArray, _Mapping]] = ..., measure_error: bool = ..., verify: bool = ..., task: _Optional[_Union[Task, _Mapping]] = ..., initial: _Optional[_Union[SharedArray, _Mapping]] = ..., values: _Optional[_Union[SharedArray, _Mapping]] = ...) -> None: ...
 
 class SolveReply(_message.Message):
-    __slots__ = ["backward_error", "data", "failure", "iteration", "phases", "plan", "progress", "reference_difference", "run_seconds", "x"]
+    __slots__ = ["backward_error", "data", "failure", "iteration", "lu", "phases", "plan", "progress", "reference_difference", "run_seconds", "x"]
     BACKWARD_ERROR_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
     ITERATION_FIELD_NUMBER: _ClassVar[int]
+    LU_FIELD_NUMBER: _ClassVar[int]
     PHASES_FIELD_NUMBER: _ClassVar[int]
     PLAN_FIELD_NUMBER: _ClassVar[int]
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
@@ -433,16 +535,17 @@ class SolveReply(_message.Message):
     data: bytes
     failure: Failure
     iteration: IterationResult
+    lu: LuReport
     phases: Phases
     plan: PlanStatus
     progress: IterationProgress
     reference_difference: float
     run_seconds: float
     x: Array
-    def __init__(self, failure: _Optional[_Union[Failure, _Mapping]] = ..., x: _Optional[_Union[Array, _Mapping]] = ..., plan: _Optional[_Union[PlanStatus, _Mapping]] = ..., run_seconds: _Optional[float] = ..., backward_error: _Optional[float] = ..., reference_difference: _Optional[float] = ..., phases: _Optional[_Union[Phases, _Mapping]] = ..., iteration: _Optional[_Union[IterationResult, _Mapping]] = ..., progress: _Optional[_Union[IterationProgress, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, failure: _Optional[_Union[Failure, _Mapping]] = ..., x: _Optional[_Union[Array, _Mapping]] = ..., plan: _Optional[_Union[PlanStatus, _Mapping]] = ..., run_seconds: _Optional[float] = ..., backward_error: _Optional[float] = ..., reference_difference: _Optional[float] = ..., phases: _Optional[_Union[Phases, _Mapping]] = ..., iteration: _Optional[_Union[IterationResult, _Mapping]] = ..., progress: _Optional[_Union[IterationProgress, _Mapping]] = ..., lu: _Optional[_Union[LuReport, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class SolveRequest(_message.Message):
-    __slots__ = ["b", "data", "handle", "initial", "measure_error", "task", "use", "verify"]
+    __slots__ = ["b", "data", "handle", "initial", "measure_error", "task", "use", "values", "verify"]
     B_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     HANDLE_FIELD_NUMBER: _ClassVar[int]
@@ -450,6 +553,7 @@ class SolveRequest(_message.Message):
     MEASURE_ERROR_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
     USE_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
     VERIFY_FIELD_NUMBER: _ClassVar[int]
     b: Array
     data: bytes
@@ -458,8 +562,9 @@ class SolveRequest(_message.Message):
     measure_error: bool
     task: Task
     use: Use
+    values: Array
     verify: bool
-    def __init__(self, handle: _Optional[str] = ..., use: _Optional[_Union[Use, _Mapping]] = ..., b: _Optional[_Union[Array, _Mapping]] = ..., measure_error: bool = ..., verify: bool = ..., task: _Optional[_Union[Task, _Mapping]] = ..., initial: _Optional[_Union[Array, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, handle: _Optional[str] = ..., use: _Optional[_Union[Use, _Mapping]] = ..., b: _Optional[_Union[Array, _Mapping]] = ..., measure_error: bool = ..., verify: bool = ..., task: _Optional[_Union[Task, _Mapping]] = ..., initial: _Optional[_Union[Array, _Mapping]] = ..., values: _Optional[_Union[Array, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class Status(_message.Message):
     __slots__ = ["code", "details", "message"]
@@ -578,10 +683,11 @@ class UploadReply(_message.Message):
     def __init__(self, handle: _Optional[str] = ..., fingerprint: _Optional[str] = ..., operation: _Optional[str] = ..., triangle: _Optional[_Union[Triangle, str]] = ..., rows: _Optional[int] = ..., columns: _Optional[int] = ..., entries: _Optional[int] = ..., levels: _Optional[_Union[LevelSummary, _Mapping]] = ...) -> None: ...
 
 class UploadRequest(_message.Message):
-    __slots__ = ["data", "general", "keep_plan", "matrix", "precision", "preconditioner", "triangular"]
+    __slots__ = ["data", "general", "keep_plan", "lu", "matrix", "precision", "preconditioner", "triangular"]
     DATA_FIELD_NUMBER: _ClassVar[int]
     GENERAL_FIELD_NUMBER: _ClassVar[int]
     KEEP_PLAN_FIELD_NUMBER: _ClassVar[int]
+    LU_FIELD_NUMBER: _ClassVar[int]
     MATRIX_FIELD_NUMBER: _ClassVar[int]
     PRECISION_FIELD_NUMBER: _ClassVar[int]
     PRECONDITIONER_FIELD_NUMBER: _ClassVar[int]
@@ -589,11 +695,12 @@ class UploadRequest(_message.Message):
     data: bytes
     general: GeneralOptions
     keep_plan: bool
+    lu: LuOptions
     matrix: Matrix
     precision: Precision
     preconditioner: PreconditionerOptions
     triangular: TriangularOptions
-    def __init__(self, matrix: _Optional[_Union[Matrix, _Mapping]] = ..., precision: _Optional[_Union[Precision, str]] = ..., keep_plan: bool = ..., triangular: _Optional[_Union[TriangularOptions, _Mapping]] = ..., general: _Optional[_Union[GeneralOptions, _Mapping]] = ..., preconditioner: _Optional[_Union[PreconditionerOptions, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, matrix: _Optional[_Union[Matrix, _Mapping]] = ..., precision: _Optional[_Union[Precision, str]] = ..., keep_plan: bool = ..., triangular: _Optional[_Union[TriangularOptions, _Mapping]] = ..., general: _Optional[_Union[GeneralOptions, _Mapping]] = ..., preconditioner: _Optional[_Union[PreconditionerOptions, _Mapping]] = ..., lu: _Optional[_Union[LuOptions, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class Use(_message.Message):
     __slots__ = ["rhs_count", "transposed"]
@@ -621,6 +728,9 @@ class Storage(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
 class PreconditionerKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
 
+class Ordering(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
 class IterativeMethod(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
 
@@ -631,6 +741,12 @@ class PlanSource(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
 
 class Ending(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class PivotSource(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class PivotUse(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
 
 class Effort(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):

@@ -1,0 +1,73 @@
+// Times a refactorization and a solve beside their peers, and prints a line of JSON for each
+// matrix.
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "bench/lu/sequence.h"
+
+namespace sktune::bench {
+namespace {
+
+struct Options {
+  std::vector<std::filesystem::path> files;
+  EngineOptions engine{.background_tuning = false};
+  bool is_quick = false;
+  double most_peer_flops = 1e12;
+};
+
+nlohmann::json measure(const Options& options, Engine& engine, const std::filesystem::path& file) {
+  Team alone(1);
+  const Sequence sequence(file, alone);
+  Figures figures;
+  std::string plans;
+  [[maybe_unused]] LuFactors factors = time_ours(
+      sequence, engine, options.is_quick ? Effort::quick : Effort::normal, figures, plans);
+  if (figures["flops"] <= options.most_peer_flops) {
+    time_klu(sequence, figures);
+#ifdef SKTUNE_HAS_CUSOLVER
+    try {
+      time_cusolver(sequence, std::move(factors), figures);
+    } catch (const std::runtime_error& error) {
+      spdlog::warn("cusolverRf on {}: {}", file.string(), error.what());
+    }
+#endif
+  }
+  const Machine& machine = engine.machine();
+  const std::string name = file.filename();
+  return {{"matrix", name.substr(0, name.find('.'))},
+          {"rows", sequence.pattern->rows},
+          {"entries", sequence.pattern->entries()},
+          {"machine", fmt::format("{}, {} threads, {} {}", machine.cpu, machine.threads,
+                                  machine.gpu, machine.driver)},
+          {"figures", figures},
+          {"plans", plans}};
+}
+
+}  // namespace
+}  // namespace sktune::bench
+
+int main(int argc, char** argv) try {
+  sktune::bench::Options options;
+  CLI::App app("Times a refactorization and a solve beside KLU and cusolverRf.");
+  app.add_option("files", options.files, "Square matrices")->required();
+  app.add_option("--db", options.engine.database, "A scratch database")->required();
+  app.add_option("--device", options.engine.device);
+  app.add_option("--threads", options.engine.threads);
+  app.add_flag("--quick", options.is_quick, "Tune with the least effort");
+  app.add_option("--most-peer-flops", options.most_peer_flops, "Spare the peers larger matrices");
+  CLI11_PARSE(app, argc, argv);
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("bench"));
+  spdlog::set_level(spdlog::level::warn);
+  sktune::Engine engine(options.engine);
+  for (const auto& file : options.files) {
+    std::cout << sktune::bench::measure(options, engine, file) << '\n' << std::flush;
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}
