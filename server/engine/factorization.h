@@ -62,7 +62,7 @@ class Factorization {
   [[nodiscard]] LuFactors factors() const;
 
  private:
-  [[nodiscard]] Team& team() const { return lineage_->services->hardware.team; }
+  [[nodiscard]] Team& team() const { return lineage_->pattern->team(); }
   [[nodiscard]] Precision precision() const { return plans().context().precision; }
   [[nodiscard]] double spread() const { return matrix_->norm * pivots_.greatest_reciprocal; }
   [[nodiscard]] LuSystem system(bool transposed, bool is_checked);

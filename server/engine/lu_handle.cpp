@@ -141,7 +141,7 @@ class LuHandle : public Handle {
   [[nodiscard]] Matrix scaled(ValueArray values, const ValueOrder& order) const {
     return std::make_shared<lu::ScaledMatrix>(pattern_->pattern(),
                                               arrange(std::move(values), order, options_.precision),
-                                              services_->hardware.team);
+                                              pattern_->team());
   }
 
   [[nodiscard]] std::shared_ptr<Factorization> factor(const LuPattern::Pivoting& pivoting,

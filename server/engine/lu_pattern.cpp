@@ -65,6 +65,13 @@ void LuPattern::transpose_once() {
   });
 }
 
+// A small matrix stays in one core's cache from pass to pass, and sharing it costs more than it
+// saves.
+Team& LuPattern::team() {
+  constexpr Index least_shared_entries = 50'000;
+  return pattern_->entries() < least_shared_entries ? alone_ : services_->hardware.team;
+}
+
 double LuPattern::bound(bool transposed) {
   if (transposed) transpose_once();
   return bounds_.at(transposed ? 1 : 0);
@@ -72,8 +79,7 @@ double LuPattern::bound(bool transposed) {
 
 lu::ScaledMatrix LuPattern::transposed(const ValueArray& values) {
   transpose_once();
-  Team& team = services_->hardware.team;
-  return {transposed_, gather(values, transposed_sources_, team), team};
+  return {transposed_, gather(values, transposed_sources_, team()), team()};
 }
 
 std::optional<ChosenPivots> LuPattern::stored_pivots() const {

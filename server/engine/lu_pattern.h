@@ -22,6 +22,8 @@ class LuPattern {
 
   [[nodiscard]] const std::shared_ptr<const Pattern>& pattern() const { return pattern_; }
   [[nodiscard]] const std::string& fingerprint() const { return key_.fingerprint; }
+  /// For passes over the values and the vectors.
+  [[nodiscard]] Team& team();
   [[nodiscard]] double bound(bool transposed);
   [[nodiscard]] lu::ScaledMatrix transposed(const ValueArray& values);
 
@@ -41,6 +43,7 @@ class LuPattern {
   LuOptions options_;
   lu::Budget budget_;
   std::array<double, 2> bounds_{};
+  Team alone_{1};
 
   std::once_flag is_transposed_;
   std::shared_ptr<const Pattern> transposed_;

@@ -16,19 +16,32 @@ namespace {
 
 namespace simd = hwy::HWY_NAMESPACE;
 
+/// The lists are read once and come from far out in the cache, in runs too short for the hardware's
+/// prefetcher. The next run follows each, so reading past the end is no waste.
+template <class Item, class Body>
+HWY_INLINE void stream(std::span<const Item> items, const Body& body) {
+  constexpr std::size_t bytes_ahead = 1024;
+  constexpr std::size_t group = 4;
+  std::size_t next = 0;
+  for (; next + group <= items.size(); next += group) {
+    __builtin_prefetch(reinterpret_cast<const char*>(&items[next]) + bytes_ahead);
+#pragma GCC unroll 4
+    for (std::size_t offset = 0; offset < group; ++offset) body(items[next + offset]);
+  }
+  for (; next < items.size(); ++next) body(items[next]);
+}
+
 template <class Real>
 HWY_INLINE void subtract_products(Real* targets, const Real* panels,
                                   std::span<const Product> products) {
-#pragma GCC unroll 4
-  for (const Product& product : products) {
+  stream(products, [=](const Product& product) HWY_ATTR {
     targets[product.target] -= panels[product.left] * panels[product.right];
-  }
+  });
 }
 
 template <class Real>
 HWY_INLINE void load_inputs(Real* targets, const Real* inputs, std::span<const Load> loads) {
-#pragma GCC unroll 4
-  for (const Load& load : loads) targets[load.target] = inputs[load.input];
+  stream(loads, [=](const Load& load) HWY_ATTR { targets[load.target] = inputs[load.input]; });
 }
 
 /// One tile in aligned scratch, whose columns are whole vectors long.
@@ -276,7 +289,9 @@ void interpret(Frame& frame, std::uint32_t task, const Real* inputs) {
           panels[place] = rule.applied_to(panels[place]);
         break;
       case Action::divide:
-        for (const auto& [target, pivot] : part(program.divisions)) panels[target] /= panels[pivot];
+        stream(part(program.divisions), [=](const Division& division) HWY_ATTR {
+          panels[division.target] /= panels[division.pivot];
+        });
         break;
       case Action::begin_tile:
         worker.begin(static_cast<Index>(step.first), inputs);
