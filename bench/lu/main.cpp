@@ -30,7 +30,7 @@ nlohmann::json measure(const Options& options, Engine& engine, const std::filesy
     time_klu(sequence, figures);
 #ifdef SKTUNE_HAS_CUSOLVER
     try {
-      time_cusolver(sequence, std::move(factors), figures);
+      time_cusolver(sequence, factors, figures);
     } catch (const std::runtime_error& error) {
       spdlog::warn("cusolverRf on {}: {}", file.string(), error.what());
     }

@@ -40,6 +40,6 @@ LuFactors time_ours(const Sequence& sequence, Engine& engine, Effort effort, Fig
                     std::string& plans);
 void time_klu(const Sequence& sequence, Figures& figures);
 /// Adds nothing without a CUDA device.
-void time_cusolver(const Sequence& sequence, LuFactors factors, Figures& figures);
+void time_cusolver(const Sequence& sequence, LuFactors& factors, Figures& figures);
 
 }  // namespace sktune::bench

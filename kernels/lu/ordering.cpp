@@ -188,8 +188,14 @@ Proposal propose_pivots(const Pattern& matrix, std::span<const Index> matching, 
   if (ordering == Ordering::automatic) {
     // U fills in above the blocks, so they are not always a gain.
     std::vector<Index> blocks = blocks_of(matched);
+    // A refusal should not wait for orderings that differ little from one past the budget.
+    const bool is_mostly_one =
+        !blocks.empty() &&
+        std::ranges::count(blocks, blocks[blocks.size() / 2]) > matrix.rows * 0.9;
+    if (best.pivots.rows.empty() && is_mostly_one) blocks.clear();
     if (!blocks.empty() && !consider(Ordering::amd, blocks)) blocks.clear();
-    if (matched != transpose(matched).pattern) consider(Ordering::colamd, blocks);
+    if (!best.pivots.rows.empty() && matched != transpose(matched).pattern)
+      consider(Ordering::colamd, blocks);
     if (best.cost.flops > least_flops_to_dissect * matrix.entries() || best.pivots.rows.empty()) {
       consider(Ordering::metis, blocks);
     }

@@ -60,7 +60,9 @@ class Elimination {
       open(pivot);
       while (++pivot < size_ && absorbs(pivot)) ++node_.width;
       close();
-      if (result_.cost.entries > most_entries || result_.cost.work > most_work) return {};
+      // Every pair of the node's rows and columns is an entry still to come.
+      const auto due = static_cast<double>(sides_[0].members.size() * sides_[1].members.size());
+      if (result_.cost.entries + due > most_entries || result_.cost.work > most_work) return {};
     }
     return std::move(result_);
   }
@@ -83,11 +85,11 @@ class Elimination {
           half.members.push_back(index);
         }
       };
-      half.own.for_each(pivot, add);
       half.sources.for_each(pivot, [&](Index source) {
         const std::span indices = result_.indices_of(result_.nodes[source].panels[side]);
         std::for_each(std::ranges::upper_bound(indices, pivot), indices.end(), add);
       });
+      half.own.for_each(pivot, add);
     }
   }
 
@@ -121,7 +123,9 @@ class Elimination {
     for (const int side : {lower_side, upper_side}) {
       std::vector<Index>& members = sides_[side].members;
       std::erase_if(members, [&](Index index) { return index < node_.end(); });
-      std::ranges::sort(members);
+      const auto unsorted = std::ranges::is_sorted_until(members);  // Most come from one source.
+      std::sort(unsorted, members.end());
+      std::ranges::inplace_merge(members, unsorted);
       const Index height = node_.block_rows(side) + static_cast<Index>(members.size());
       node_.panels[side] = {static_cast<Place>(result_.cost.entries),
                             static_cast<std::uint32_t>(indices.size()), height};

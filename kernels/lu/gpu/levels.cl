@@ -137,6 +137,7 @@ kernel void factor(global Alarms* alarms, global real* panels, uint first, uint 
   for (uint column = turn; column < width; column += turns) {
     dense[column * MAX_WIDTH + row] = panels[block.place + column * block.stride + row];
   }
+  barrier(CLK_GLOBAL_MEM_FENCE);
   for (uint step = 0; step < block.width; ++step) {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (step < width) {
