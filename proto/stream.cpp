@@ -22,8 +22,9 @@ constexpr char data_tag = (15 << 3) | 2;
 
 /// Up to this, arrays ride in the first message: copying them costs less than a second write.
 constexpr std::size_t inline_bytes = 64 << 10;
-/// Smaller chunks cost more calls; with larger ones the receiver starts later.
-constexpr std::size_t chunk_bytes = 1 << 20;
+/// Smaller chunks cost more calls. Larger ones leave the receiver's cache before it copies them
+/// out.
+constexpr std::size_t chunk_bytes = 256 << 10;
 
 /// What precedes that many bytes of `data`: the tag, and the length as a varint.
 std::string data_prefix(std::size_t size) {

@@ -65,14 +65,14 @@ MatrixInput band(int rows, int width) {
           std::move(values)};
 }
 
-/// With its last value left out, a matrix crosses the wire and is refused before any analysis.
+/// With its last index left out, a matrix crosses the wire and is refused before any analysis.
 double transfer_seconds(const Client& client, MatrixView matrix) {
-  std::visit([](auto& values) { values = values.first(values.size() - 1); }, *matrix.values);
+  std::visit([](auto& indices) { indices = indices.first(indices.size() - 1); }, matrix.inner);
   return seconds_of([&] {
     try {
       std::ignore = client.triangular(matrix, {.keep_copy = false});
     } catch (const sktune::Error& error) {
-      if (error.reason() != "LENGTH_MISMATCH") throw;
+      if (error.reason() != "BAD_OFFSETS") throw;
     }
   });
 }

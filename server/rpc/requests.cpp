@@ -92,18 +92,22 @@ ValueArray read_values(const v1::Array& array, wire::Stream& stream) {
   return Buffer<double>(array.numbers().begin(), array.numbers().begin() + length_of(array));
 }
 
-MatrixInput read_matrix(const v1::Matrix& matrix, wire::Stream& stream) {
+MatrixInput read_pattern(const v1::Matrix& matrix, wire::Stream& stream) {
   const Format format =
       choose("format", matrix.format(), std::array{Format::csr, Format::csc, Format::coo});
   const std::int64_t outer_length = length_of(matrix.outer());
   check_shape(matrix.rows(), matrix.columns(), length_of(matrix.inner()),
               format == Format::coo ? 0 : outer_length);
-  MatrixInput input{.format = format,
-                    .rows = matrix.rows(),
-                    .columns = matrix.columns(),
-                    .outer = read_indices(matrix.outer(), stream),
-                    .inner = read_indices(matrix.inner(), stream),
-                    .values = std::nullopt};
+  return {.format = format,
+          .rows = matrix.rows(),
+          .columns = matrix.columns(),
+          .outer = read_indices(matrix.outer(), stream),
+          .inner = read_indices(matrix.inner(), stream),
+          .values = std::nullopt};
+}
+
+MatrixInput read_matrix(const v1::Matrix& matrix, wire::Stream& stream) {
+  MatrixInput input = read_pattern(matrix, stream);
   if (matrix.has_values()) input.values = read_values(matrix.values(), stream);
   return input;
 }

@@ -39,6 +39,7 @@ void read_end(wire::Stream& stream) {
 }
 
 /// These read an array's bytes, and take memory only in proportion to what has arrived.
+MatrixInput read_pattern(const v1::Matrix& matrix, wire::Stream& stream);
 MatrixInput read_matrix(const v1::Matrix& matrix, wire::Stream& stream);
 ValueArray read_values(const v1::Array& array, wire::Stream& stream);
 void read_growing(Buffer<std::byte>& bytes, std::size_t size, wire::Stream& stream);
