@@ -3,37 +3,17 @@
 #include <cusparse.h>
 
 #include <algorithm>
-#include <stdexcept>
 
+#include "bench/peers/cuda.h"
 #include "bench/solve/system.h"
 
 namespace sktune::bench {
 namespace {
 
-template <class Status>
-void check(Status status) {
-  if (status != 0) throw std::runtime_error("CUDA failed with status " + std::to_string(status));
-}
-
-/// Calls `create(&object, arguments...)` now and `destroy(object)` in the end.
-template <class Object, class Create, class Destroy, class... Arguments>
-std::shared_ptr<std::remove_pointer_t<Object>> make(Create create, Destroy destroy,
-                                                    Arguments... arguments) {
-  Object object = nullptr;
-  check(create(&object, arguments...));
-  return {object, destroy};
-}
-
-std::shared_ptr<void> allocate(std::size_t bytes) {
-  return make<void*>(cudaMalloc, cudaFree, std::max<std::size_t>(bytes, 1));
-}
-
-template <class Item>
-std::shared_ptr<void> upload(const Buffer<Item>& items) {
-  auto copy = allocate(std::span(items).size_bytes());
-  check(cudaMemcpy(copy.get(), items.data(), std::span(items).size_bytes(), cudaMemcpyDefault));
-  return copy;
-}
+using cuda::allocate;
+using cuda::check;
+using cuda::make;
+using cuda::upload;
 
 class Solver {
  public:

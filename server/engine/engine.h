@@ -64,6 +64,11 @@ struct LuOptions {
 using HandleOptions =
     std::variant<TriangleOptions, GeneralOptions, PreconditionerOptions, LuOptions>;
 
+/// Other handles can start from a bare pattern, but pivots depend on values.
+inline bool needs_values(const HandleOptions& options) {
+  return std::holds_alternative<LuOptions>(options);
+}
+
 /// Thread-safe. It must outlive its handles and pins.
 class Engine {
  public:

@@ -24,18 +24,20 @@ void stop_if_cancelled(const Call& call) {
 void upload(const Backend& backend, Call& call) {
   const auto request = read_request<v1::UploadRequest>(call);
   const HandleOptions options = decode_options(request);
-  MatrixInput pattern = read_pattern(request.matrix(), call);
+  MatrixInput matrix = read_pattern(request.matrix(), call);
   // The values of a large matrix arrive while its pattern is analysed.
-  const bool is_large = size_of(pattern.inner) > (1 << 16);
+  const bool is_large = size_of(matrix.inner) > (1 << 16);
   auto values = std::async(is_large ? std::launch::async : std::launch::deferred, [&] {
     std::optional<ValueArray> read;
     if (request.matrix().has_values()) read = read_values(request.matrix().values(), call);
     read_end<v1::UploadRequest>(call);
     return read;
   });
-  const std::string handle = backend.engine.add(std::move(pattern), options);
+  if (needs_values(options)) matrix.values = values.get();
+  const std::string handle = backend.engine.add(std::move(matrix), options);
   try {
-    if (auto read = values.get()) backend.engine.find(handle)->update_values(*std::move(read));
+    auto late = values.valid() ? values.get() : std::nullopt;
+    if (late) backend.engine.find(handle)->update_values(*std::move(late));
     stop_if_cancelled(call);
     call.write(encode(handle, backend.engine.find(handle)->summary()));
   } catch (...) {

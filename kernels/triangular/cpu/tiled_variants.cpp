@@ -123,15 +123,6 @@ std::vector<int> tile_works(int factor) {
   return works;
 }
 
-/// The powers of two from `least`, and the whole team.
-std::vector<int> thread_counts(const Context& context, int least) {
-  std::vector<int> counts;
-  for (int count = least; count < context.hardware->team.size(); count *= 2)
-    counts.push_back(count);
-  counts.push_back(context.hardware->team.size());
-  return counts;
-}
-
 /// It pays where a thread's share of the matrix is too large for its cache.
 int likely_prefetch(const Context& context, int threads) {
   return context.sweep->pattern().entries() / threads > (1 << 17) ? 1 : 0;
@@ -142,7 +133,7 @@ SearchSpace single_space(const Context& context, Index columns) {
                     {{"prefetch", {0, 1}},
                      {"band", {1, all_levels_band}, false},
                      {"tile_work", tile_works(4)},
-                     {"column_threads", thread_counts(context, 1), columns > 1}},
+                     {"column_threads", thread_counts(context.hardware->team, 1), columns > 1}},
                     {}};
   space.starts.push_back({{"band", all_levels_band},
                           {"tile_work", 1 << 15},
@@ -159,7 +150,7 @@ std::unique_ptr<Layout> lay_out_single(const Context& context, LevelRange levels
 }
 
 SearchSpace team_space(const Context& context, Index /*columns*/) {
-  const std::vector<int> counts = thread_counts(context, 2);
+  const std::vector<int> counts = thread_counts(context.hardware->team, 2);
   SearchSpace space{"cpu.team",
                     {{"prefetch", {0, 1}},
                      {"tile_work", tile_works(2)},
