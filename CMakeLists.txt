@@ -24,9 +24,7 @@ find_package(spdlog REQUIRED)
 
 # Each folder is a target and links only those listed before it.
 foreach(folder matrix kernels tuner db proto server/solvers server/engine server/rpc client bench)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 if(SKTUNE_TESTS)

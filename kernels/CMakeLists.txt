@@ -51,7 +51,6 @@ add_library(sktune_kernels
   vectors/host_space.cpp)
 sktune_embed(sktune_kernels opencl/primitives.cl triangular/gpu/levels.cl triangular/gpu/tiles.cl)
 sktune_embed(sktune_kernels product/gpu/product.cl vectors/passes.cl)
-add_subdirectory(lu)
 target_link_libraries(sktune_kernels
   PUBLIC sktune_matrix Threads::Threads
   PRIVATE OpenCL::OpenCL OpenMP::OpenMP_CXX PkgConfig::Highway spdlog::spdlog)
@@ -60,3 +59,11 @@ target_link_libraries(sktune_kernels
 set_source_files_properties(product/cpu/sell_variant.cpp triangular/cpu/interpreter.cpp PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=fast;-fno-tree-vectorize"
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
+
+# An operation with a library of its own adds it to this one, which the engine links.
+add_library(sktune_operations INTERFACE)
+file(GLOB operations CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(operation ${operations})
+  cmake_path(GET operation PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

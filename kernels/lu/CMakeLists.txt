@@ -23,6 +23,7 @@ target_include_directories(sktune_lu SYSTEM PRIVATE ${SUITESPARSE_HEADERS} ${SUP
 target_link_libraries(sktune_lu
   PUBLIC sktune_kernels fmt::fmt
   PRIVATE amd btf colamd cxsparse klu metis superlu PkgConfig::Highway spdlog::spdlog)
+target_link_libraries(sktune_operations INTERFACE sktune_lu)
 
 set_source_files_properties(cpu/interpreter.cpp PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=fast;-fno-tree-vectorize"

@@ -16,6 +16,7 @@
 #include "sktune/error.h"
 #include "sktune/iteration.h"
 #include "sktune/lu.h"
+#include "sktune/search.h"
 #include "tuner/effort.h"
 #include "tuner/records.h"
 
@@ -114,6 +115,7 @@ struct RunResult {
   std::optional<product::Phases> phases = {};
   std::optional<IterationResult> iteration = {};
   std::optional<LuReport> lu = {};
+  std::optional<SearchReport> search = {};
 };
 
 struct TuneRequest {
