@@ -41,16 +41,18 @@ add_library(sktune_kernels
   triangular/cpu/reference_variant.cpp
   triangular/cpu/tiled_variants.cpp
   triangular/gpu/device_layout.cpp
+  triangular/gpu/level_rows.cpp
   triangular/gpu/levels_variant.cpp
   triangular/gpu/links.cpp
   triangular/gpu/overlap.cpp
   triangular/gpu/placement.cpp
   triangular/gpu/slices.cpp
   triangular/gpu/tiled_variants.cpp
+  triangular/gpu/wide_variant.cpp
   vectors/device_space.cpp
   vectors/host_space.cpp)
-sktune_embed(sktune_kernels opencl/primitives.cl triangular/gpu/levels.cl triangular/gpu/tiles.cl)
-sktune_embed(sktune_kernels product/gpu/product.cl vectors/passes.cl)
+sktune_embed(sktune_kernels opencl/primitives.cl product/gpu/product.cl triangular/gpu/levels.cl
+  triangular/gpu/tiles.cl triangular/gpu/wide.cl vectors/passes.cl)
 target_link_libraries(sktune_kernels
   PUBLIC sktune_matrix Threads::Threads
   PRIVATE OpenCL::OpenCL OpenMP::OpenMP_CXX PkgConfig::Highway spdlog::spdlog)

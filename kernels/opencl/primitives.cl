@@ -68,6 +68,13 @@ INLINE void publish(global bits* words, const bits* values, uint count) {
   }
 }
 
+// As `peek`, but through the nearest cache, so it may go on seeing an older value.
+INLINE void glance_at_pair(global bits* words, bits* seen) {
+  __asm__ volatile("ld.relaxed.cta.global.v2." PTX_BITS " {%0, %1}, [%2];"
+                   : "=" PTX_REGISTER(seen[0]), "=" PTX_REGISTER(seen[1])
+                   : "l"(words));
+}
+
 // Loads for data that is read once, and so should be the first to leave the cache.
 INLINE uint stream_word(global const uint* place) {
   uint word;
@@ -104,6 +111,9 @@ INLINE uint same_in_all_lanes(uint word) {
   return word;
 }
 
+#define is_first_lane() (get_local_id(0) % WARP_LANES == 0)
+#define WAITING_FUNCTION INLINE
+
 // Keeps a warp's lanes together in a loop. Portable lanes go their own ways.
 INLINE bool holds_for_any_lane(bool condition) {
   uint any = condition;
@@ -112,6 +122,18 @@ INLINE bool holds_for_any_lane(bool condition) {
       "selp.u32 %0, 1, 0, p;}"
       : "+r"(any));
   return any != 0;
+}
+
+INLINE uint greatest_of_lanes(uint word) {
+#pragma unroll
+  for (uint distance = WARP_LANES / 2; distance > 0; distance /= 2) {
+    uint other;
+    __asm__ volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;"
+                     : "=r"(other)
+                     : "r"(word), "r"(distance));
+    word = max(word, other);
+  }
+  return word;
 }
 
 INLINE uint word_from_lane_above(uint word, uint distance) {
@@ -178,6 +200,7 @@ INLINE void publish(global bits* words, const bits* values, uint count) {
   for (uint k = 0; k < count; ++k) exchange_atomically(words + k, values[k]);
 }
 
+#define glance_at_pair(words, seen) peek(words, seen, 2)
 #define stream_word(place) (*(place))
 #define stream_real(place) (*(place))
 #define top_word(value) ((uint)((value) >> (REAL_BITS - 32)))
@@ -185,7 +208,11 @@ INLINE void publish(global bits* words, const bits* values, uint count) {
 #define SETTLE_REAL(value)
 #define SETTLE_POINTER(pointer)
 #define same_in_all_lanes(word) (word)
+#define is_first_lane() true
+// PoCL 3's compiler can crash on a loop of polls that is inlined between barriers.
+#define WAITING_FUNCTION static __attribute__((noinline))
 #define holds_for_any_lane(condition) (condition)
+#define greatest_of_lanes(word) (word)
 
 INLINE real from_lane_above(real value, uint distance, local real* exchange) {
   exchange[get_local_id(0)] = value;
@@ -215,6 +242,21 @@ INLINE void stamp(global uint* time) {
 
 #endif
 
+// A polled value of all ones has yet to be published.
+#define NOT_YET ((bits) - 1)
+
+INLINE bool is_missing(const bits* seen, uint count) {
+  bool missing = false;
+#pragma unroll
+  for (uint k = 0; k < count; ++k) missing |= top_word(seen[k]) == (uint)NOT_YET;
+  return missing;
+}
+
+// The NaN that a caller gives may look like NOT_YET, whereas those that arithmetic makes do not.
+INLINE real without_nan(real value) {
+  return isnan(value) ? INFINITY : value;
+}
+
 // Bounds a wait. The first wait of a launch to time out writes `launch` to the shared word, and
 // then all the others soon give up as well.
 typedef struct {
@@ -231,6 +273,6 @@ INLINE bool may_poll_again(Patience* patience) {
     raise_alarm(patience->alarms, ALARM_TIMED_OUT);
     atomic_xchg(patience->shared, patience->launch);
   }
-  const bool is_first_lane = same_in_all_lanes(get_local_id(0)) == get_local_id(0);
-  return !holds_for_any_lane(is_first_lane && atomic_add(patience->shared, 0) == patience->launch);
+  return !holds_for_any_lane(is_first_lane() &&
+                             atomic_add(patience->shared, 0) == patience->launch);
 }

@@ -4,12 +4,12 @@
 
 namespace sktune::triangular {
 
-extern const Variant cpu_reference, cpu_single, cpu_team, gpu_tiles, gpu_flow, gpu_levels;
+extern const Variant cpu_reference, cpu_single, cpu_team, gpu_tiles, gpu_flow, gpu_wide, gpu_levels;
 
 namespace {
 
-constexpr std::array table{&cpu_reference, &cpu_single, &cpu_team,
-                           &gpu_tiles,     &gpu_flow,   &gpu_levels};
+constexpr std::array table{&cpu_reference, &cpu_single, &cpu_team,  &gpu_tiles,
+                           &gpu_flow,      &gpu_wide,   &gpu_levels};
 
 }  // namespace
 

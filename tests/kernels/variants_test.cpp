@@ -109,7 +109,7 @@ struct Case {
     SCOPED_TRACE(to_text(plan));
     const auto ready = solver(plan);
     if (!ready) return;
-    for (const int columns : {1, sweep().rows() < 200 ? 33 : between(random, 2, 9), 1}) {
+    for (const int columns : {1, sweep().rows() < 200 ? 67 : between(random, 2, 9), 1}) {
       const auto b = sktune::testing::random_vector<Real>(random, columns * sweep().rows());
       const auto x = attempt(*ready, b, Location::host);
       expect_solves(b, x);

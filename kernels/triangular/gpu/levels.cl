@@ -1,5 +1,5 @@
 // Solves one level, with `lanes` work-items for each row. It waits for nothing, so it runs on any
-// device. A row's entries end with 1/diagonal, whose column is the row's own.
+// device. level_rows.h describes the data.
 
 #define GROUP_ITEMS 64
 

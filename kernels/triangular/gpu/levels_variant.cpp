@@ -4,8 +4,8 @@
 #include <bit>
 
 #include "kernels/triangular/gpu/device_layout.h"
+#include "kernels/triangular/gpu/level_rows.h"
 #include "kernels/triangular/gpu/levels.cl.h"
-#include "kernels/triangular/ordering.h"
 
 namespace sktune::triangular {
 namespace {
@@ -20,29 +20,10 @@ class LevelsLayout : public DeviceLayout {
         levels_(levels),
         lanes_(lanes),
         kernel_(&device().kernel(levels_cl, "solve_level", context.precision, "")) {
-    const Sweep& sweep = *context.sweep;
-    const Buffer<Index> order = order_rows(context, levels, {});
-    Buffer<std::uint32_t> offsets(order.size() + 1, 0);
-    for (std::size_t position = 0; position < order.size(); ++position) {
-      offsets[position + 1] = offsets[position] + sweep.dependencies(order[position]).size() + 1;
-    }
-    Buffer<Index> columns(offsets.back());
-    Buffer<Source> sources(offsets.back());
-    context.hardware->team.for_pieces(std::ssize(order), 4096, [&](auto first, auto end) {
-      for (auto position = first; position < end; ++position) {
-        const EntryRange range = sweep.dependencies(order[position]);
-        std::uint32_t place = offsets[position];
-        for (Index entry = range.first; entry < range.end; ++entry, ++place) {
-          columns[place] = sweep.column(entry);
-          sources[place] = entry;
-        }
-        columns[place] = order[position];
-        sources[place] = reciprocal_source(sweep, order[position]);
-      }
-    });
-    offsets_ = upload(offsets);
-    columns_ = upload(columns);
-    keep_sources(std::move(sources));
+    LevelRows rows(context, levels);
+    offsets_ = upload(rows.offsets);
+    columns_ = upload(rows.columns);
+    keep_sources(std::move(rows.sources));
   }
 
   void enqueue(const DeviceBuffer& values, const Operands& operands,

@@ -9,7 +9,6 @@
 //
 // A ticket is for WIDTH right-hand sides, which lie side by side in `ready`.
 
-#define NOT_YET ((bits) - 1)
 #define NO_ENTRY 0xffffffffu
 #define EARLIER_MARK 0x80000000u
 #define AWAITED_MARK 0x80000000u
@@ -55,17 +54,6 @@ typedef struct {
 
 INLINE uint byte_of(uint word, uint index) {
   return word >> (8 * index) & 255;
-}
-
-INLINE bool is_missing(const bits* seen) {
-  bool missing = false;
-  EACH_COLUMN(c) missing |= top_word(seen[c]) == (uint)NOT_YET;
-  return missing;
-}
-
-// The NaN that a caller gives may look like NOT_YET, whereas those that arithmetic makes do not.
-INLINE real without_nan(real value) {
-  return isnan(value) ? INFINITY : value;
 }
 
 INLINE Lane place_lane(const Slice* slice) {
@@ -148,10 +136,11 @@ INLINE void subtract_far(Job* job, const Slice* slice, Lane lane, int first, con
   }
   for (;;) {
     EACH_ENTRY(k) {
-      if (is_missing(unknowns[k])) peek(job->ready + words[k] * (size_t)WIDTH, unknowns[k], WIDTH);
+      if (is_missing(unknowns[k], WIDTH))
+        peek(job->ready + words[k] * (size_t)WIDTH, unknowns[k], WIDTH);
     }
     bool waiting = false;
-    EACH_ENTRY(k) waiting |= is_missing(unknowns[k]);
+    EACH_ENTRY(k) waiting |= is_missing(unknowns[k], WIDTH);
     if (!holds_for_any_lane(waiting)) break;
     if (!may_poll_again(&job->patience)) return;
   }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write the generated matrices of the LU benchmark: workloads.py OUT_DIR [--scale S] [--seed N]"""
+"""Write the LU benchmark's matrices: lu_workloads.py OUT_DIR [--scale S] [--seed N]"""
 
 import argparse
 from collections.abc import Callable
