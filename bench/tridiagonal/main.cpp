@@ -11,6 +11,7 @@
 #include "kernels/stopwatch.h"
 #include "kernels/tridiagonal/reference.h"
 #include "kernels/tridiagonal/solve_operation.h"
+#include "sktune/error.h"
 #include "tuner/tuner.h"
 
 extern "C" void dgtsv_(const int* rows, const int* columns, double* lower, double* diagonal,
@@ -89,15 +90,18 @@ class Contest {
 
     Timing best{INFINITY};
     std::unique_ptr<Runner> winner;
-    for (const Plan& plan : candidates(side)) {
-      auto runner = SolveOperation(context_).schedule(plan)->bind(values_);
-      const double seconds = time(*runner, {.is_fresh = is_fresh}, 5);
-      const std::string text = to_text(plan).substr(std::string_view("levels 0..1 ").size());
-      if (options_->lists_candidates) fmt::print("    {:.2f} us: {}\n", 1e6 * seconds, text);
-      if (seconds >= best.seconds) continue;
-      best = {seconds, NAN, text};
-      winner = std::move(runner);
-    }
+    for (const Plan& plan : candidates(side)) try {
+        auto runner = SolveOperation(context_).schedule(plan)->bind(values_);
+        const double seconds = time(*runner, {.is_fresh = is_fresh}, 5);
+        const std::string text = to_text(plan).substr(std::string_view("levels 0..1 ").size());
+        if (options_->lists_candidates) fmt::print("    {:.2f} us: {}\n", 1e6 * seconds, text);
+        if (seconds >= best.seconds) continue;
+        best = {seconds, NAN, text};
+        winner = std::move(runner);
+      } catch (const Error& declined) {
+        fmt::print(stderr, "{}: {}\n", to_text(plan), declined.what());
+      }
+    if (!winner) throw std::runtime_error("no plan can run");
     if (side == Side::cpu) best.kept_seconds = time(*winner, {}, runs);
     if (side == Side::gpu) gpu->take_queue().fill(operands.device_x, 0xff);
     spoil_x();

@@ -293,8 +293,10 @@ class TridiagonalHandle : public Handle {
     solve_by_reference(matrix, request.b, expected, team());
     result.reference_difference =
         triangular::relative_difference(summary_.precision, request.x, expected, team());
+    // Along a very long system, partial pivoting itself can drift past the bound.
     check_backward_error(*result.backward_error,
-                         tridiagonal::backward_error_bound(summary_.precision));
+                         std::max(tridiagonal::backward_error_bound(summary_.precision),
+                                  10 * backward_error(matrix, request.b, expected, team())));
   }
 
   Services* services_;

@@ -1,1 +1,1 @@
-sktune_test(tridiagonal SOURCES tridiagonal_test.cpp LIBRARIES sktune_engine)
+sktune_test(tridiagonal SOURCES tridiagonal_test.cpp LIBRARIES sktune_engine hwy)

@@ -1,6 +1,7 @@
 // Seeded properties that hold every variant to the bound on backward error, and then the handle.
 // With $SKTUNE_TEST_CASES above 1 there are more cases, and more shapes of kernel are compiled.
 #include <gtest/gtest.h>
+#include <hwy/targets.h>
 
 #include <bit>
 #include <cmath>
@@ -135,13 +136,21 @@ std::vector<Context> all_contexts() {
   return contexts;
 }
 
-TEST(TridiagonalVariants, OnTheCpu) {
+void check_cpu_variants() {
   for (const Context& context : all_contexts()) {
     check_variant({"cpu.thomas", {{"threads", 2}}}, context, 20, 3000);
     check_variant({"cpu.lanes", {{"threads", 1}, {"abreast", 4}}}, context, 20, 3001);
     check_variant({"cpu.lanes", {{"threads", 3}, {"abreast", 1}}}, context, 5, 3002);
     check_variant({"cpu.partitioned", {{"threads", 1}, {"span", 2}}}, context, 20, 9000);
     check_variant({"cpu.partitioned", {{"threads", 3}, {"span", 16}}}, context, 5, 40'000);
+  }
+}
+
+TEST(TridiagonalVariants, OnTheCpuWithEachWidthOfVector) {
+  for (const std::int64_t disabled :
+       std::array<std::int64_t, 3>{HWY_AVX3 | HWY_AVX2, HWY_AVX3, 0}) {
+    hwy::DisableTargets(disabled);
+    check_cpu_variants();
   }
 }
 

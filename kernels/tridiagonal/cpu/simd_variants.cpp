@@ -81,7 +81,8 @@ bool sweep_bundles(const Job<Real>& job, int abreast, std::int64_t first, std::i
     }
     for (Sweeper& sweeper : std::span(sweepers, count)) {
       const auto step = Method::factor(&sweeper.carry, Method::idle_row(), least);
-      sweeper.next = Method::forward(step, &sweeper.carried, Value());
+      const Value rhs = Method::forward(step, &sweeper.carried, Value());
+      sweeper.next = Method::backward(step.tail, rhs, Value(), Value());
     }
     for (Index chunk = chunks - 1; chunk >= 0; --chunk) {
       for (int turn = count - 1; turn >= 0; --turn) {

@@ -1,5 +1,5 @@
 // cpu.thomas: a thread sweeps down a whole system and back. It waits for one division after
-// another, so it keeps its factors, and later right-hand sides need none.
+// another, so it keeps its factors, which later right-hand sides reuse.
 #include <array>
 #include <cmath>
 #include <mutex>
@@ -37,10 +37,11 @@ bool sweep(const Job<Real>& job, Index system, Index column, typename Method::St
   take(0, true, rows == 1);
   for (Index row = 1; row < rows; ++row) x[(row - 1) * step] = take(row, false, row + 1 == rows);
   if constexpr (factors) steps[rows] = Method::factor(&carry, Method::idle_row(), least);
+  x[(rows - 1) * step] = Method::forward(steps[rows], &carried, 0);
 
-  Real next = x[(rows - 1) * step] = Method::forward(steps[rows], &carried, 0);
+  Real next = 0;
   Real second = 0;
-  for (Index row = rows - 2; row >= 0; --row) {
+  for (Index row = rows - 1; row >= 0; --row) {
     const Real unknown = Method::backward(steps[row + 1].tail, x[row * step], next, second);
     second = next;
     x[row * step] = next = unknown;
@@ -81,8 +82,8 @@ class ThomasStage : public BatchStage {
     const Index columns = job.columns;
     if (mode.is_fresh) {
       return each_system(std::int64_t{systems} * columns, [&](std::int64_t item) {
-        const auto [system, column] = std::div(item, std::int64_t{columns});
-        return sweep<Method, true>(job, system, column, scratch<Step>(system_steps));
+        return sweep<Method, true>(job, item / columns, item % columns,
+                                   scratch<Step>(system_steps));
       });
     }
 
@@ -102,8 +103,8 @@ class ThomasStage : public BatchStage {
     });
     const std::int64_t left = columns - done;
     return finite && each_system(systems * left, [&](std::int64_t item) {
-             const auto [system, column] = std::div(item, left);
-             return sweep<Method, false>(job, system, done + column, steps(system));
+             return sweep<Method, false>(job, item / left, done + (item % left),
+                                         steps(item / left));
            });
   }
 

@@ -25,8 +25,8 @@ INLINE uint place_of(Batch batch, uint system, uint row) {
 }
 
 // `b` is one column. A row that the batch lacks is idle.
-INLINE Row read_row(Batch batch, global const real* restrict values, global const real* restrict b,
-                    uint system, uint row) {
+INLINE Row read_row(Batch batch, global const real* values, global const real* b, uint system,
+                    uint row) {
   const bool is_there = has_row(batch, system, row);
   const uint place = place_of(batch, system, row);
   const Row result = {is_there && row > 0 ? values[batch.lower_start + place] : 0,

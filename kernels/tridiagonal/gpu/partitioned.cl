@@ -83,7 +83,7 @@ INLINE bool has_word(int k, uint count) {
   return k * GROUP_ITEMS < (int)count - (int)get_local_id(0);
 }
 
-INLINE void fetch(global const real* restrict from, uint count, real padding, real* words) {
+INLINE void fetch(global const real* from, uint count, real padding, real* words) {
   from += get_local_id(0);
   UNROLLED for (int k = 0; k < CHUNK_ROWS; ++k) {
     words[k] = has_word(k, count) ? from[k * GROUP_ITEMS] : padding;
@@ -98,9 +98,8 @@ INLINE void deal_chunks(local real* stage, real* words) {
 }
 
 // Systems that follow each other are one long system whose couplings are zero.
-INLINE void read_tile(Batch batch, global const real* restrict values,
-                      global const real* restrict b, uint first, uint count, local real* stage,
-                      Row* rows) {
+INLINE void read_tile(Batch batch, global const real* values, global const real* b, uint first,
+                      uint count, local real* stage, Row* rows) {
   real lower[CHUNK_ROWS], diagonal[CHUNK_ROWS], upper[CHUNK_ROWS], rhs[CHUNK_ROWS];
   fetch(values + batch.lower_start + first, count, 0, lower);
   fetch(values + size_of(batch) + first, count, 1, diagonal);
@@ -120,7 +119,7 @@ INLINE void read_tile(Batch batch, global const real* restrict values,
   }
 }
 
-INLINE void write_tile(global real* restrict x, uint count, local real* stage, const real* words) {
+INLINE void write_tile(global real* x, uint count, local real* stage, const real* words) {
   barrier(CLK_LOCAL_MEM_FENCE);
   UNROLLED for (uint k = 0; k < CHUNK_ROWS; ++k) stage[BY_CHUNK(k)] = words[k];
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -162,20 +161,26 @@ kernel __attribute__((reqd_work_group_size(GROUP_ITEMS, 1, 1))) void partitioned
   const uint own_piece = 0, leaf = item, piece = tile;
 #endif
   const bool is_root = (leaf & (pass.span - 1)) == 0;
-  const bool is_open = is_root && piece < pass.pieces;
+  const bool is_open = piece < pass.pieces;
   const real piece_rows = pass.leaf_rows * pass.span;
 
-  // The top comes first, while the registers are still free.
-  Ends ends = {0};
-  if (pass.top_span > 1) {
+  // No barrier is under a condition, which PoCL gets wrong: a step that is not wanted has no
+  // rounds. The top comes first, while the registers are still free.
+  const bool has_top = pass.top_span > 1;
+  if (has_top && item < pass.top_span) {
     Link top = idle_link();
     if (item < pass.pieces) top = above[item].link;
     tree[PADDED(item)].link = top;
-    rise(tree, pass.top_span, pass.top_span, batch.tolerance, piece_rows);
-    if (item == 0) close_in_place(tree, least_pivot(batch.tolerance, piece_rows * pass.top_span));
-    fall(tree, pass.top_span, pass.top_span);
-    if (is_open) ends = tree[PADDED(piece)].ends;
-  } else if (pass.finishes && is_open) {
+  }
+  rise(tree, pass.top_span, pass.top_span, batch.tolerance, piece_rows);
+  if (has_top && item == 0) {
+    close_in_place(tree, least_pivot(batch.tolerance, piece_rows * pass.top_span));
+  }
+  fall(tree, pass.top_span, pass.top_span);
+  Ends ends = {0};
+  if (is_open && has_top) {
+    ends = tree[PADDED(piece)].ends;
+  } else if (is_open && pass.finishes) {
     ends = above[piece].ends;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -204,34 +209,36 @@ kernel __attribute__((reqd_work_group_size(GROUP_ITEMS, 1, 1))) void partitioned
 
   local Node* own = tree + PADDED(leaf);
   own->link = link;
-  if (is_open) given[own_piece] = ends;
+  if (is_root && is_open) given[own_piece] = ends;
   rise(tree, GROUP_ITEMS, pass.span, batch.tolerance, pass.leaf_rows);
-  if (!pass.finishes) {
+  if (is_root && !pass.finishes) {
     if (is_open) above[piece].link = own->link;
-    return;
-  }
-  if (is_open) {
+  } else if (is_root && is_open) {
     own->ends = given[own_piece];
   } else if (is_root) {
     close_in_place(own, least_pivot(batch.tolerance, piece_rows));
   }
-  fall(tree, GROUP_ITEMS, pass.span);
+#ifdef HAS_WARPS
+  if (!pass.finishes) return;
+#endif
+  fall(tree, GROUP_ITEMS, pass.finishes ? pass.span : 1);
   ends = own->ends;
 
 #if defined(OF_LINKS)
-  if (is_there) below->ends = ends;
+  if (is_there && pass.finishes) below->ends = ends;
 #else
   real words[CHUNK_ROWS];
   expand(&chunk, ends, words);
   real poison = 0;
   UNROLLED for (uint k = 0; k < CHUNK_ROWS; ++k) poison += 0 * words[k];
-  if (isnan(poison)) raise_alarm(alarms, ALARM_NOT_FINITE);
+  if (pass.finishes && isnan(poison)) raise_alarm(alarms, ALARM_NOT_FINITE);
 #if defined(INTERLEAVED)
   UNROLLED for (uint k = 0; k < CHUNK_ROWS; ++k) {
-    if (has_row(batch, system, first + k)) x[place_of(batch, system, first + k)] = words[k];
+    if (!pass.finishes || !has_row(batch, system, first + k)) continue;
+    x[place_of(batch, system, first + k)] = words[k];
   }
 #else
-  write_tile(x + first, count, shared.stage, words);
+  write_tile(x + first, pass.finishes ? count : 0, shared.stage, words);
 #endif
 #endif
 }

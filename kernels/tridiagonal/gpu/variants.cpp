@@ -157,6 +157,11 @@ class Partitioned {
       space.starts.push_back({{"items", items}, {"rows", 8}});
       if (shape.interleaved) space.starts.back()["abreast"] = wanted > 4096 ? 16 : 4;
     }
+    // Pivoting fills the registers, and shorter chunks need fewer.
+    if (context.pivots) {
+      space.starts.push_back(space.starts.front());
+      space.starts.back()["rows"] = 4;
+    }
     return space;
   }
 
@@ -207,7 +212,7 @@ class Systems {
         kernel_(&compile<systems_cl>(context, "systems", 0, settings.at("rows"))) {}
 
   void launch(const Batch& batch, const DeviceBuffer& values, const Operands& operands) const {
-    const std::size_t tail_words = context.pivots ? 2 : 1;
+    const std::size_t tail_words = context.pivots ? 3 : 1;
     operands.queue->launch(
         *kernel_, pieces_of(std::int64_t{batch.systems} * batch.columns, items_), items_,
         {by_value(batch), values, operands.device_b, operands.device_x,

@@ -15,12 +15,12 @@ typedef struct {
 } Carry;
 
 typedef struct {
-  real next, second;
+  real pivot, next, second;
 } Tail;
 
 typedef struct {
   Tail tail;
-  real inverse, multiplier;
+  real multiplier;
   real scale;  // Of the new row; negated if that row became the pivot's.
 } Step;
 
@@ -36,11 +36,8 @@ INLINE Step factor(Carry* carry, Row row, real least) {
   const real pivot = swaps ? lower : carry->diagonal;
   const real next = swaps ? diagonal : carry->upper;
   const real multiplier = (swaps ? carry->diagonal : lower) / pivot;
-  const real inverse = reciprocal(pivot, least);
-  const Step step = {{next * inverse, swaps ? upper * inverse : splat(0)},
-                     inverse,
-                     multiplier,
-                     swaps ? -scale : scale};
+  const Tail tail = {magnitude(pivot) > least ? pivot : splat(NAN), next, swaps ? upper : splat(0)};
+  const Step step = {tail, multiplier, swaps ? -scale : scale};
   carry->diagonal = (swaps ? carry->upper : diagonal) - multiplier * next;
   carry->upper = swaps ? -multiplier * upper : upper;
   return step;
@@ -51,11 +48,13 @@ INLINE real forward(Step step, real* carried, real rhs) {
   const real scaled = rhs * magnitude(step.scale);
   const real own = swaps ? scaled : *carried;
   *carried = (swaps ? *carried : scaled) - step.multiplier * own;
-  return own * step.inverse;
+  return own;
 }
 
+// A row that loses every contest sums up the residuals of all the winners. Where coefficients
+// repeat, rounded reciprocals would all err the same way, so this divides.
 INLINE real backward(Tail tail, real rhs, real next, real second) {
-  return rhs - tail.second * second - tail.next * next;
+  return (rhs - tail.second * second - tail.next * next) / tail.pivot;
 }
 
 // The unknowns on both sides of each end of a run of rows.
