@@ -120,8 +120,11 @@ class ThomasStage : public BatchStage {
 
 SearchSpace space(const Context& context, Index columns) {
   const std::int64_t sweeps = std::int64_t{context.shape.systems} * columns;
-  return with_threads({"cpu.thomas", {}, {{}}}, context,
-                      sweeps > 1 ? context.shape.size() * columns : 0);
+  SearchSpace space{"cpu.thomas", {}, {}};
+  // With pivoting, a sweep's backward error can grow with its length, and the partitioned form's
+  // hardly does.
+  if (!context.pivots || context.shape.rows <= 8192) space.starts.emplace_back();
+  return with_threads(std::move(space), context, sweeps > 1 ? context.shape.size() * columns : 0);
 }
 
 }  // namespace
