@@ -58,7 +58,9 @@ class Bundle {
     std::int64_t outer = index * lanes / inner_count % outer_count;
     std::int64_t column = index * lanes / inner_count / outer_count;
     is_adjacent_ = shape.interleaved && inner + lanes <= inner_count;
-    prefetch_ = shape.interleaved ? chunk_rows * step_ : std::int64_t{ahead} * lanes * piece_rows;
+    // The rows of an interleaved batch may all fall in one cache set, so lines can wait there only
+    // briefly.
+    prefetch_ = shape.interleaved ? 4 * lanes : std::int64_t{ahead} * lanes * piece_rows;
     for (int lane = 0; lane < lanes; ++lane) {
       const std::int64_t system = shape.interleaved ? inner : outer;
       const std::int64_t part = shape.interleaved ? outer : inner;
