@@ -1,5 +1,6 @@
 # sktune_embed(TARGET files...) gives TARGET a header for each text file. For folder/name.cl it is
-# "folder/name.cl.h", which holds the text as `sktune::name_cl`.
+# "folder/name.cl.h", which holds the text as `sktune::name_cl`. That is not `inline`, or the linker
+# would take the files of one name in two folders for the same.
 function(sktune_embed target)
   set(root ${PROJECT_BINARY_DIR}/embedded)
   foreach(file ${ARGN})
@@ -12,7 +13,7 @@ function(sktune_embed target)
 #pragma once
 #include <string_view>
 namespace sktune {
-inline constexpr std::string_view @name@ = R"embedded(@text@)embedded";
+constexpr std::string_view @name@ = R"embedded(@text@)embedded";
 }
 ]])
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
