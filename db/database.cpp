@@ -2,12 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <mutex>
 #include <string>
-#include <system_error>
 #include <utility>
 
+#include "db/file.h"
 #include "db/schema.h"
 #include "db/sqlite.h"
 
@@ -18,6 +19,9 @@ using sqlite::Access;
 using sqlite::Connection;
 using sqlite::Statement;
 using sqlite::Transaction;
+
+/// A solve may be waiting. Only a process that has locked the whole file holds up a reader.
+constexpr std::chrono::milliseconds read_patience{250};
 
 /// A condition on `plans` joined with `patterns` and `machines`.
 struct ByKey {
@@ -167,72 +171,120 @@ void insert_measurements(Connection& connection, std::int64_t plan_id, const Tun
   }
 }
 
-/// The file's absolute name, which SQLite cannot take for a URI, with its folder in place.
-std::filesystem::path prepare_folder(const std::filesystem::path& file) {
-  std::error_code failure;
-  std::filesystem::path absolute = std::filesystem::absolute(file, failure);
-  if (!failure) std::filesystem::create_directories(absolute.parent_path(), failure);
-  if (failure) {
-    throw Error(
-        Code::failed_precondition, "DATABASE_UNUSABLE",
-        fmt::format("{}: cannot make the database's folder: {}", file.string(), failure.message()));
-  }
-  return absolute;
-}
-
 }  // namespace
 
 /// Two connections, so that a solve's look-up never queues behind a write that awaits the lock.
 struct Database::State {
-  explicit State(const std::filesystem::path& file) : writer(file), reader(file) {}
+  /// The caller holds `writer_mutex`.
+  void open(std::chrono::milliseconds patience) try {
+    if (writer) return;
+    const std::filesystem::path absolute = prepare_file(file);
+    Connection connection(absolute);
+    connection.set_patience(patience);
+    migrate(connection, schema_migrations());
+    connection.use_write_ahead_log();
+    connection.set_patience(sqlite::write_patience);
+    const std::scoped_lock lock(reader_mutex);
+    reader.emplace(absolute).set_patience(read_patience);
+    writer = std::move(connection);
+  } catch (const Error& error) {
+    const std::scoped_lock lock(reader_mutex);
+    failure = error;
+    throw;
+  }
 
+  template <class Body>
+  auto write(const Body& body) try {
+    const std::scoped_lock lock(writer_mutex);
+    open(sqlite::write_patience);
+    return body(*writer);
+  } catch (const Error&) {
+    ++error_count;
+    throw;
+  }
+
+  template <class Condition>
+  std::vector<TuningRecord> read(const Condition& condition, Detail detail) {
+    std::unique_lock lock(reader_mutex);
+    if (!reader && !failure) {
+      lock.unlock();
+      write([](Connection&) {});
+      lock.lock();
+    }
+    try {
+      if (!reader) throw Error(*failure);
+      return read_records(*reader, condition, detail);
+    } catch (const Error&) {
+      ++error_count;
+      throw;
+    }
+  }
+
+  std::filesystem::path file;
+  std::atomic<std::int64_t> error_count = 0;
   std::mutex writer_mutex;
-  Connection writer;
+  std::optional<Connection> writer;
   std::mutex reader_mutex;
-  Connection reader;
+  std::optional<Connection> reader;
+  std::optional<Error> failure;  ///< Of the latest attempt to open it.
 };
 
-Database::Database(const std::filesystem::path& file)
-    : state_(std::make_unique<State>(prepare_folder(file))) {
-  migrate(state_->writer, schema_migrations());
-  state_->writer.use_write_ahead_log();
+Database::Database(const std::filesystem::path& file, Opening opening)
+    : state_(std::make_unique<State>()) {
+  state_->file = file;
+  if (opening == Opening::now) open();
 }
 
 Database::~Database() = default;
 
+void Database::open() {
+  state_->write([](Connection&) {});
+}
+
+std::optional<std::int64_t> Database::version() try {
+  if (const std::unique_lock lock(state_->writer_mutex, std::try_to_lock); lock) state_->open({});
+  const std::scoped_lock lock(state_->reader_mutex);
+  if (!state_->reader) return std::nullopt;
+  return Statement(*state_->reader, "PRAGMA data_version").run();
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+std::int64_t Database::error_count() const {
+  return state_->error_count;
+}
+
 void Database::store(std::span<const TuningRecord> records) {
-  const std::scoped_lock lock(state_->writer_mutex);
-  Connection& connection = state_->writer;
-  Transaction change(connection, Access::write);
-  for (const TuningRecord& record : records) {
-    delete_plans(connection, ByKey{record.key});
-    insert_measurements(connection, insert_plan(connection, record), record);
-  }
-  change.commit();
+  state_->write([&](Connection& connection) {
+    Transaction change(connection, Access::write);
+    for (const TuningRecord& record : records) {
+      delete_plans(connection, ByKey{record.key});
+      insert_measurements(connection, insert_plan(connection, record), record);
+    }
+    change.commit();
+  });
 }
 
 std::optional<TuningRecord> Database::find(const PlanKey& key, Detail detail) const {
-  const std::scoped_lock lock(state_->reader_mutex);
-  std::vector<TuningRecord> records = read_records(state_->reader, ByKey{key}, detail);
+  std::vector<TuningRecord> records = state_->read(ByKey{key}, detail);
   if (records.empty()) return std::nullopt;
   return std::move(records.front());
 }
 
 std::vector<TuningRecord> Database::list(std::string_view fingerprint_prefix, Detail detail) const {
-  const std::scoped_lock lock(state_->reader_mutex);
-  return read_records(state_->reader, ByPrefix{fingerprint_prefix}, detail);
+  return state_->read(ByPrefix{fingerprint_prefix}, detail);
 }
 
 std::int64_t Database::forget(std::string_view fingerprint_prefix) {
-  const std::scoped_lock lock(state_->writer_mutex);
-  Connection& connection = state_->writer;
-  Transaction change(connection, Access::write);
-  const std::int64_t count = delete_plans(connection, ByPrefix{fingerprint_prefix});
-  connection.execute(
-      "DELETE FROM patterns WHERE pattern_id NOT IN (SELECT pattern_id FROM plans);"
-      "DELETE FROM machines WHERE machine_id NOT IN (SELECT machine_id FROM plans)");
-  change.commit();
-  return count;
+  return state_->write([&](Connection& connection) {
+    Transaction change(connection, Access::write);
+    const std::int64_t count = delete_plans(connection, ByPrefix{fingerprint_prefix});
+    connection.execute(
+        "DELETE FROM patterns WHERE pattern_id NOT IN (SELECT pattern_id FROM plans);"
+        "DELETE FROM machines WHERE machine_id NOT IN (SELECT machine_id FROM plans)");
+    change.commit();
+    return count;
+  });
 }
 
 std::filesystem::path default_database_path() {

@@ -16,14 +16,24 @@ namespace sktune {
 /// Whether to read a record's per-level times, which can run to tens of thousands of lines.
 enum class Detail : std::uint8_t { summary, with_profile };
 
+enum class Opening : std::uint8_t { now, later };
+
 /// Thread-safe. Every failure is an `Error` that names the file.
 class Database {
  public:
-  /// Creates the file and its folder if need be. Refuses, untouched, a file from a newer release.
-  explicit Database(const std::filesystem::path& file);
+  explicit Database(const std::filesystem::path& file, Opening opening = Opening::now);
   ~Database();
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
+
+  /// Creates the file and its folder if need be. Refuses, untouched, a file from a newer release.
+  /// After a failure, reading fails likewise and at once, while writing and `version` try again.
+  void open();
+
+  /// A number that changes with every commit of any process. Nothing while the file can't be read.
+  [[nodiscard]] std::optional<std::int64_t> version();
+  /// How many calls have failed.
+  [[nodiscard]] std::int64_t error_count() const;
 
   /// Stores all the records or none, replacing those with equal keys.
   void store(std::span<const TuningRecord> records);

@@ -10,9 +10,6 @@
 namespace sktune::sqlite {
 namespace {
 
-/// A write holds its lock for milliseconds, so a longer wait means that its process is stuck.
-constexpr std::chrono::milliseconds lock_timeout = std::chrono::seconds(10);
-
 /// SQLite takes a null pointer for NULL, and an empty view may hold one.
 const char* non_null(std::string_view text) {
   return text.empty() ? "" : text.data();
@@ -31,8 +28,13 @@ Connection::Connection(std::filesystem::path file) : file_(std::move(file)) {
                       SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(handle);
   check(status);
-  check(sqlite3_busy_timeout(handle, static_cast<int>(lock_timeout.count())));
+  set_patience(write_patience);
   execute("PRAGMA foreign_keys = ON");
+}
+
+void Connection::set_patience(std::chrono::milliseconds patience) {
+  patience_ = patience;
+  check(sqlite3_busy_timeout(handle_.get(), static_cast<int>(patience.count())));
 }
 
 void Connection::execute(const std::string& script) {
@@ -41,7 +43,7 @@ void Connection::execute(const std::string& script) {
 
 void Connection::use_write_ahead_log() {
   // The switch upgrades a read lock, and there SQLite fails at once rather than risk a deadlock.
-  const auto deadline = std::chrono::steady_clock::now() + lock_timeout;
+  const auto deadline = std::chrono::steady_clock::now() + patience_;
   const auto attempt = [this] {
     return sqlite3_exec(handle_.get(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
   };

@@ -1,6 +1,7 @@
 // SQLite's handles as owning types. Every failure is an `Error` that names the file.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -15,11 +16,17 @@ struct sqlite3_stmt;
 
 namespace sktune::sqlite {
 
+/// A write holds its lock for milliseconds, so a longer wait means that its process is stuck.
+inline constexpr std::chrono::milliseconds write_patience = std::chrono::seconds(10);
+
 /// For one thread at a time.
 class Connection {
  public:
   /// Creates the file if need be, but neither reads nor writes it yet.
   explicit Connection(std::filesystem::path file);
+
+  /// How long to wait for another's lock; at first, `write_patience`.
+  void set_patience(std::chrono::milliseconds patience);
 
   /// Runs statements that take no parameters, and discards their rows.
   void execute(const std::string& script);
@@ -39,6 +46,7 @@ class Connection {
   void check(int status) const;
 
   std::filesystem::path file_;
+  std::chrono::milliseconds patience_{};
   std::unique_ptr<sqlite3, Close> handle_;
 };
 

@@ -9,12 +9,21 @@
 
 namespace sktune {
 
-struct Hardware {
+class Hardware {
+  std::shared_ptr<Team> shared_team_;
+
+ public:
   /// `device` is "auto" (a real GPU or none), "cpu" or an index from `list_devices`. With 0
   /// `threads` the team has a member for each CPU that the process may use.
-  Hardware(const std::string& device, int threads) : team(threads), gpu(Device::open(device)) {}
+  Hardware(const std::string& device, int threads)
+      : shared_team_(std::make_shared<Team>(threads)),
+        team(*shared_team_),
+        gpu(Device::open(device)) {}
+  /// Another device, beside the same team.
+  Hardware(const std::string& device, const Hardware& beside)
+      : shared_team_(beside.shared_team_), team(*shared_team_), gpu(Device::open(device)) {}
 
-  Team team;
+  Team& team;
   std::unique_ptr<Device> gpu;  ///< Null without one.
 };
 

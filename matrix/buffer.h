@@ -1,4 +1,5 @@
-// A vector for bulk data: resizing leaves it unwritten, and large ones sit on huge pages.
+// A vector for bulk data: resizing leaves it unwritten, large ones sit on huge pages, and its bytes
+// are on an account.
 #pragma once
 
 #include <sys/mman.h>
@@ -8,7 +9,48 @@
 #include <utility>
 #include <vector>
 
+#include "matrix/account.h"
+
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes)
+#endif
+
 namespace sktune {
+
+/// A block's `Charge` lies behind it, where it costs no alignment.
+class BulkMemory {
+ public:
+  [[gnu::noinline, gnu::malloc]] static void* allocate(std::size_t bytes) {
+    Charge charge(host_memory, bytes);
+    void* memory = ::operator new(padded(bytes) + sizeof(Charge), alignment(bytes));
+    if (bytes >= huge_page_bytes) madvise(memory, bytes, MADV_HUGEPAGE);
+    ::new (end_of(memory, bytes)) Charge(std::move(charge));
+    ASAN_POISON_MEMORY_REGION(static_cast<std::byte*>(memory) + bytes,
+                              padded(bytes) - bytes + sizeof(Charge));
+    return memory;
+  }
+
+  [[gnu::noinline]] static void free(void* memory, std::size_t bytes) {
+    ASAN_UNPOISON_MEMORY_REGION(end_of(memory, bytes), sizeof(Charge));
+    std::destroy_at(std::launder(static_cast<Charge*>(end_of(memory, bytes))));
+    ::operator delete(memory, alignment(bytes));
+  }
+
+ private:
+  static constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
+  static constexpr std::size_t line_bytes = 64;
+
+  static std::size_t padded(std::size_t bytes) { return (bytes + line_bytes - 1) & -line_bytes; }
+  static void* end_of(void* memory, std::size_t bytes) {
+    return static_cast<std::byte*>(memory) + padded(bytes);
+  }
+  static std::align_val_t alignment(std::size_t bytes) {
+    return std::align_val_t{bytes >= huge_page_bytes ? huge_page_bytes : line_bytes};
+  }
+};
 
 template <class T>
 struct BulkAllocator {
@@ -19,11 +61,9 @@ struct BulkAllocator {
   explicit BulkAllocator(const BulkAllocator<U>& /*other*/) {}
 
   T* allocate(std::size_t count) {
-    void* memory = ::operator new(count * sizeof(T), alignment(count));
-    if (is_large(count)) madvise(memory, count * sizeof(T), MADV_HUGEPAGE);
-    return static_cast<T*>(memory);
+    return static_cast<T*>(BulkMemory::allocate(count * sizeof(T)));
   }
-  void deallocate(T* memory, std::size_t count) { ::operator delete(memory, alignment(count)); }
+  void deallocate(T* memory, std::size_t count) { BulkMemory::free(memory, count * sizeof(T)); }
 
   /// Default- rather than value-initializes, so that the thread that fills a page touches it first.
   template <class U>
@@ -32,13 +72,6 @@ struct BulkAllocator {
   }
 
   bool operator==(const BulkAllocator&) const = default;
-
- private:
-  static constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
-  static bool is_large(std::size_t count) { return count * sizeof(T) >= huge_page_bytes; }
-  static std::align_val_t alignment(std::size_t count) {
-    return std::align_val_t{is_large(count) ? huge_page_bytes : 64};
-  }
 };
 
 template <class T>

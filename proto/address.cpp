@@ -1,16 +1,15 @@
 #include "proto/address.h"
 
+#include <arpa/inet.h>
+
 #include <cstdlib>
 
 namespace sktune::wire {
-namespace {
 
 std::string variable(const char* name) {
   const char* value = secure_getenv(name);
   return value == nullptr ? "" : value;
 }
-
-}  // namespace
 
 std::string default_address() {
   const std::string runtime = variable("XDG_RUNTIME_DIR");
@@ -23,6 +22,13 @@ std::optional<std::string> unix_path(std::string_view address) {
     if (address.starts_with(scheme)) return std::string(address.substr(scheme.size()));
   }
   return std::nullopt;
+}
+
+bool is_loopback(std::string_view address) {
+  const std::string host(address.substr(0, address.rfind(':')));
+  in_addr number{};
+  return host == "localhost" || host == "[::1]" ||
+         (inet_pton(AF_INET, host.c_str(), &number) == 1 && ntohl(number.s_addr) >> 24 == 127);
 }
 
 std::string grpc_target(std::string_view address) {

@@ -7,11 +7,17 @@
 
 namespace sktune::wire {
 
+/// An environment variable, or empty.
+std::string variable(const char* name);
+
 /// unix:$XDG_RUNTIME_DIR/sktune.sock, or else unix:~/.local/state/sktune/sktune.sock.
 std::string default_address();
 
 /// The PATH of "unix:PATH" or "unix://PATH".
 std::optional<std::string> unix_path(std::string_view address);
+
+/// Whether HOST:PORT is on this machine by its name alone.
+bool is_loopback(std::string_view address);
 
 /// The address as gRPC takes it. gRPC reads a URI, in which a path's `%`, `?` and `#` mean more.
 std::string grpc_target(std::string_view address);

@@ -111,6 +111,11 @@ bool PacketSocket::wait_until(std::chrono::steady_clock::time_point deadline) co
   }
 }
 
+bool PacketSocket::has_hung_up() const {
+  pollfd wanted{.fd = socket_.number(), .events = 0, .revents = 0};
+  return poll(&wanted, 1, 0) > 0;
+}
+
 void PacketSocket::shut_down() const {
   shutdown(socket_.number(), SHUT_RDWR);
 }

@@ -31,6 +31,9 @@ class PacketSocket {
   /// Whether `receive` has something to report before the deadline.
   [[nodiscard]] bool wait_until(std::chrono::steady_clock::time_point deadline) const;
 
+  /// Whether either end has closed it. Never waits.
+  [[nodiscard]] bool has_hung_up() const;
+
   /// Ends every wait, on any thread.
   void shut_down() const;
 

@@ -32,6 +32,8 @@ inline void keep_read_buffers_mapped() {
 /// Equal on all calls about one pattern, for a proxy to hash.
 inline constexpr const char* routing_header = "sktune-routing-key";
 
+inline constexpr const char* authorization_header = "authorization";
+
 inline std::string method_path(std::string_view method) {
   return "/sktune.v1.Sktune/" + std::string(method);
 }

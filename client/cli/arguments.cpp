@@ -274,10 +274,25 @@ void add_database_commands(CLI::App& app, Arguments& arguments) {
       ->required();
 }
 
+void add_credential_flags(CLI::App& app, client::Credentials& credentials) {
+  const auto add = [&](const std::string& name, std::string& file, const std::string& help) {
+    return app.add_option(name, file, help)->type_name("FILE");
+  };
+  for (CLI::Option* flag :
+       {app.add_flag("--tls", credentials.tls, "Speak TLS, as the next three imply"),
+        add("--server-ca", credentials.server_ca_file, "Trust this CA, and not the system's"),
+        add("--client-cert", credentials.certificate_file, "This client's certificate"),
+        add("--client-key", credentials.key_file, "Its private key"),
+        add("--token-file", credentials.token_file, "This client's token")}) {
+    flag->configurable(false)->needs("--server")->group("With --server");
+  }
+}
+
 /// The embedded server's flags mean nothing beside --server. A config file may still hold them,
 /// since the daemon reads it too.
 void refuse_flags_of_embedded_server(const CLI::App& app) {
-  for (const std::string name : {"--db", "--device", "--threads"}) {
+  for (const std::string name :
+       {"--db", "--device", "--require-gpu", "--threads", "--host-memory", "--gpu-memory"}) {
     if (std::ranges::count(app.parse_order(), app.get_option(name)) > 0) {
       throw CLI::ValidationError(name + " does not go with --server: the daemon has its own");
     }
@@ -318,7 +333,8 @@ std::variant<Arguments, ExitStatus> parse_arguments(int count, char** words) {
       ->type_name("ADDRESS")
       ->configurable(false)
       ->check([](const std::string& address) { return address.empty() ? "it is empty" : ""; });
-  add_server_flags(app, arguments.embedded)->group("");
+  add_credential_flags(app, arguments.credentials);
+  add_server_flags(app, arguments.embedded, Program::cli);
   app.add_flag("--json", arguments.json, "Print one JSON object a line")->configurable(false);
   app.require_subcommand(0, 1);  // With a least count, a misspelt name would go unmentioned.
 

@@ -24,6 +24,7 @@ using Command = ExitStatus (*)(const Arguments&, client::Client&);
 struct Arguments {
   Command command = nullptr;
   std::string server;  ///< Empty: start `embedded` in this process.
+  client::Credentials credentials;
   ServerOptions embedded;
   bool json = false;
 

@@ -1,5 +1,4 @@
 // sktune: a client of sktuned or, without --server, of the same service run in this process.
-#include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
 #include <cstdio>
@@ -9,19 +8,21 @@
 
 #include "client/cli/arguments.h"
 #include "client/cli/text.h"
+#include "server/rpc/log.h"
 
 namespace sktune::cli {
 namespace {
 
 ExitStatus run(const Arguments& arguments) {
   std::optional<Server> embedded;
-  client::ClientOptions options{.address = arguments.server};
+  client::ClientOptions options{.address = arguments.server, .credentials = arguments.credentials};
   if (arguments.server.empty()) {
-    spdlog::set_default_logger(spdlog::stderr_logger_mt("sktune"));
-    spdlog::set_pattern("%n: %l: %v");
+    start_log("sktune", LogFormat::brief);
     spdlog::set_level(spdlog::level::warn);
     ServerOptions settings{.listen = {}, .engine = arguments.embedded.engine};
     settings.engine.background_tuning = false;  // This process would end before it did.
+    // Nobody else is waiting for memory, and reading the next file may take long.
+    settings.engine.idle_seconds = 1e9;
     options.channel = embedded.emplace(settings).channel();
   }
   client::Client client(options);

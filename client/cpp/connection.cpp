@@ -3,11 +3,13 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 
-#include <cstdlib>
+#include <algorithm>
+#include <array>
 #include <thread>
 
 #include "proto/address.h"
 #include "proto/records.h"
+#include "proto/secrets.h"
 #include "proto/transport.h"
 
 namespace sktune::client {
@@ -24,14 +26,51 @@ gpr_timespec grpc_time(Clock::time_point time) {
                       gpr_time_from_nanos(left.count(), GPR_TIMESPAN));
 }
 
-std::string chosen_address(const ClientOptions& options) {
-  if (options.channel) return "";
-  if (!options.address.empty()) return options.address;
-  const char* variable = secure_getenv("SKTUNE_SERVER");
-  return variable != nullptr && *variable != '\0' ? variable : wire::default_address();
+std::string or_variable(const std::string& given, const char* name) {
+  return given.empty() ? wire::variable(name) : given;
 }
 
-std::shared_ptr<grpc::Channel> open_channel(const std::string& address) {
+std::string chosen_address(const ClientOptions& options) {
+  if (options.channel) return "";
+  const std::string address = or_variable(options.address, "SKTUNE_SERVER");
+  return address.empty() ? wire::default_address() : address;
+}
+
+/// Nothing for plain text, which is all that a Unix socket speaks.
+std::optional<grpc::SslCredentialsOptions> tls_of(const Credentials& given,
+                                                  const std::string& address) {
+  if (address.empty() || wire::unix_path(address)) return std::nullopt;
+  grpc::SslCredentialsOptions tls{
+      wire::read_secret(or_variable(given.server_ca_file, "SKTUNE_SERVER_CA")),
+      wire::read_secret(or_variable(given.key_file, "SKTUNE_CLIENT_KEY")),
+      wire::read_secret(or_variable(given.certificate_file, "SKTUNE_CLIENT_CERT"))};
+  if (tls.pem_private_key.empty() != tls.pem_cert_chain.empty()) {
+    wire::refuse_credentials("a client's certificate and its key go together");
+  }
+  if (given.tls || !tls.pem_root_certs.empty() || !tls.pem_cert_chain.empty()) return tls;
+  return std::nullopt;
+}
+
+std::string authorization_of(const Credentials& given, const std::string& address, bool has_tls) {
+  std::string token = given.token;
+  if (token.empty() && !address.empty()) {
+    token = wire::read_secret(or_variable(given.token_file, "SKTUNE_TOKEN_FILE"));
+  }
+  if (token.empty()) return "";
+  token.erase(token.find_last_not_of(" \t\r\n") + 1);
+  // gRPC would abort on a header that it can't send.
+  if (token.empty() ||
+      !std::ranges::all_of(token, [](char own) { return own > ' ' && own <= '~'; })) {
+    wire::refuse_credentials("a token is one word of printable ASCII");
+  }
+  if (!has_tls && !address.empty() && !wire::unix_path(address) && !wire::is_loopback(address)) {
+    wire::refuse_credentials("a token is not sent beyond loopback without TLS");
+  }
+  return "Bearer " + token;
+}
+
+std::shared_ptr<grpc::Channel> open_channel(const std::string& address,
+                                            const std::optional<grpc::SslCredentialsOptions>& tls) {
   wire::keep_read_buffers_mapped();
   grpc::ChannelArguments arguments;
   for (const auto& [name, value] : wire::transport_settings) arguments.SetInt(name, value);
@@ -42,8 +81,9 @@ std::shared_ptr<grpc::Channel> open_channel(const std::string& address) {
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // $http_proxy would otherwise capture even loopback.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  return grpc::CreateCustomChannel(wire::grpc_target(address), grpc::InsecureChannelCredentials(),
-                                   arguments);
+  return grpc::CreateCustomChannel(
+      wire::grpc_target(address),
+      tls ? grpc::SslCredentials(*tls) : grpc::InsecureChannelCredentials(), arguments);
 }
 
 Error error_of(const grpc::Status& status, const std::string& address) {
@@ -51,8 +91,10 @@ Error error_of(const grpc::Status& status, const std::string& address) {
       error && error->code() != Code::cancelled) {
     return *std::move(error);
   }
-  // This client never reads the status of a call that it cancelled: the server was stopping.
-  if (status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED) {
+  // This client never reads the status of a call that it cancelled: the server was stopping. The
+  // last two are how a proxy ends a call whose server has died.
+  constexpr std::array gone{grpc::UNAVAILABLE, grpc::CANCELLED, grpc::INTERNAL, grpc::UNKNOWN};
+  if (std::ranges::count(gone, status.error_code()) > 0) {
     return {Code::unavailable, "UNAVAILABLE",
             "no server answers" + (address.empty() ? "" : " at " + address) + " (" +
                 status.error_message() + ")"};
@@ -64,14 +106,21 @@ Error error_of(const grpc::Status& status, const std::string& address) {
 
 Connection::Connection(const ClientOptions& options)
     : address_(chosen_address(options)),
-      channel_(options.channel ? options.channel : open_channel(address_)),
       spare_shared_lanes_(options.shared_memory ? max_shared_lanes : 0),
-      retry_time_(options.retry_time) {}
+      retry_time_(options.retry_time) {
+  const auto tls = tls_of(options.credentials, address_);
+  authorization_ = authorization_of(options.credentials, address_, tls.has_value());
+  channel_ = options.channel ? options.channel : open_channel(address_, tls);
+}
 
 std::shared_ptr<void> Connection::permit_shared_lane() {
   const bool is_granted = spare_shared_lanes_-- > 0;
   const std::shared_ptr<void> permit(this, [this](void*) { ++spare_shared_lanes_; });
   return is_granted ? permit : nullptr;
+}
+
+bool Connection::is_connected() const {
+  return !address_.empty() && channel_->GetState(false) == GRPC_CHANNEL_READY;
 }
 
 void Connection::reconnect(const Deadline& deadline) const {
@@ -116,6 +165,9 @@ Call::Call(Connection& connection, std::string_view method, const std::string& r
   loan_ = {this, [returned](const void*) { returned->set_value(); }};
 
   if (!routing_key.empty()) state_->context.AddMetadata(wire::routing_header, routing_key);
+  if (!connection.authorization_.empty()) {
+    state_->context.AddMetadata(wire::authorization_header, connection.authorization_);
+  }
   // The headers go out with the first request, so there is no start to wait for.
   state_->context.set_initial_metadata_corked(true);
   state_->stream = grpc::GenericStub(connection.channel_)
@@ -170,8 +222,9 @@ bool Call::receive(grpc::ByteBuffer& message) {
   state_->has_ended = true;
   state_->stream->Finish(&state_->status, this);
   completed();
+  // A proxy that is there has other servers to try.
+  if (state_->status.ok() || connection_.is_connected()) connection_.has_answered_ = true;
   if (!state_->status.ok()) throw error_of(state_->status, connection_.address_);
-  connection_.has_answered_ = true;
   return false;
 }
 

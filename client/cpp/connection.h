@@ -50,7 +50,10 @@ class Connection {
  private:
   friend class Call;
 
+  [[nodiscard]] bool is_connected() const;
+
   std::string address_;
+  std::string authorization_;
   std::shared_ptr<grpc::Channel> channel_;
   std::atomic<int> spare_shared_lanes_;
   std::chrono::milliseconds retry_time_;

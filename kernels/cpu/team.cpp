@@ -13,6 +13,7 @@
 #include <future>
 
 #include "kernels/cpu/quota.h"
+#include "matrix/account.h"
 #include "sktune/error.h"
 
 namespace sktune {
@@ -116,6 +117,7 @@ void Team::run_in_turn(int members, const std::function<void(int)>& job) {
 }
 
 void Team::run(int members, const std::function<void(int)>& job) {
+  const ChargeTo nobody(nullptr);  // An account may refuse, and the job must not throw.
   if (members == 1) {
     job(0);
     return;
@@ -129,7 +131,8 @@ void Team::for_pieces(std::int64_t count, std::int64_t grain,
   std::atomic<std::int64_t> next = 0;
   std::atomic_flag failed;
   std::exception_ptr failure;
-  const auto job = [&](int /*member*/) {
+  const auto job = [&, account = ChargeTo::current()](int /*member*/) {
+    const ChargeTo payer(account);
     try {
       for (auto first = next.fetch_add(grain); first < count; first = next.fetch_add(grain)) {
         body(first, std::min(first + grain, count));

@@ -34,17 +34,39 @@ using AlarmWords = std::array<std::uint32_t, 2>;
   throw Error(Code::internal, "DEVICE_FAULT", cause);
 }
 
-/// Calls into the bindings, and turns their exceptions into ours.
-template <class Body>
-decltype(auto) guarded(const Body& body) {
-  try {
-    return body();
-  } catch (const cl::BuildError& error) {
-    fault("an OpenCL kernel failed to build: " + error.getBuildLog().at(0).second);
-  } catch (const cl::Error& error) {
-    fault(fmt::format("{} failed with OpenCL error {}", error.what(), error.err()));
+class FaultCounter {
+ public:
+  void add(std::int64_t Faults::* kind) {
+    const std::scoped_lock lock(mutex_);
+    ++(faults_.*kind);
   }
-}
+  Faults read() {
+    const std::scoped_lock lock(mutex_);
+    return faults_;
+  }
+
+  /// Calls into the bindings, and turns their exceptions into ours.
+  template <class Body>
+  decltype(auto) guard(const Body& body) {
+    try {
+      return body();
+    } catch (const cl::BuildError& error) {
+      add(&Faults::build);
+      const auto logs = error.getBuildLog();
+      fault("an OpenCL kernel failed to build: " + (logs.empty() ? "" : logs.front().second));
+    } catch (const cl::Error& error) {
+      add(error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE ? &Faults::memory : &Faults::other);
+      fault(fmt::format("{} failed with OpenCL error {}", error.what(), error.err()));
+    } catch (const OverBudget& refusal) {
+      add(&Faults::memory);
+      fault(refusal.what());
+    }
+  }
+
+ private:
+  std::mutex mutex_;
+  Faults faults_;
+};
 
 cl::Buffer unwrap(const DeviceBuffer& buffer) {
   return cl::Buffer(static_cast<cl_mem>(buffer.memory.get()), true);
@@ -88,6 +110,7 @@ struct Device::State {
   cl::CommandQueue inbound_queue;
   cl::CommandQueue outbound_queue;
   bool has_warps = false;
+  FaultCounter faults;
   std::atomic<std::size_t> allocated_bytes = 0;
   CreateBufferNv create_buffer_nv = nullptr;
 
@@ -110,7 +133,7 @@ struct Device::State {
 
 std::unique_ptr<Device> Device::open(const std::string& choice) {
   if (choice == "cpu") return nullptr;
-  return guarded([&]() -> std::unique_ptr<Device> {
+  return FaultCounter().guard([&]() -> std::unique_ptr<Device> {
     const std::vector<FoundDevice> devices = find_devices();
     const auto found = std::ranges::find_if(devices, [&](const FoundDevice& each) {
       return choice == "auto" ? each.info.is_gpu : choice == std::to_string(each.info.index);
@@ -135,10 +158,10 @@ Device::Device(std::unique_ptr<State> state) : state_(std::move(state)) {
     *self.alarm_words = {};
     // OpenCL doesn't promise that a mapped buffer shows a kernel's writes, so see that it does.
     constexpr std::string_view probe =
-        "kernel void probe(global Alarms* alarms) { raise_alarm(alarms, ALARM_TIMED_OUT); }";
+        "kernel void probe(global Alarms* alarms) { raise_alarm(alarms, ALARM_NOT_FINITE); }";
     Queue queue = take_queue();
     queue.launch(kernel(probe, "probe", Precision::f32, ""), 1, 1, {});
-    if (queue.wait().timed_out) return;
+    if (queue.wait().not_finite) return;
   }
   self.alarm_words = &self.alarm_copy;
   self.alarms = cl::Buffer(self.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
@@ -157,12 +180,20 @@ bool Device::has_warps() const {
 
 DeviceBuffer Device::allocate(std::size_t bytes) {
   if (bytes == 0) return {};
-  const cl::Buffer buffer =
-      guarded([&] { return cl::Buffer(state_->context, CL_MEM_READ_WRITE, bytes); });
-  state_->allocated_bytes += bytes;
-  // The deleter's copy of the buffer is what keeps it alive.
-  const auto release = [buffer, bytes, &total = state_->allocated_bytes](void*) { total -= bytes; };
-  return {std::shared_ptr<void>(buffer(), release), bytes};
+  return state_->faults.guard([&]() -> DeviceBuffer {
+    const auto charge = std::make_shared<Charge>(info().index, bytes);
+    const cl::Buffer buffer(state_->context, CL_MEM_READ_WRITE, bytes);
+    state_->allocated_bytes += bytes;
+    // The deleter's copies are what keep the buffer and its charge alive.
+    const auto release = [buffer, charge, bytes, &total = state_->allocated_bytes](void*) {
+      total -= bytes;
+    };
+    return {std::shared_ptr<void>(buffer(), release), bytes};
+  });
+}
+
+Faults Device::faults() const {
+  return state_->faults.read();
 }
 
 std::size_t Device::allocated_bytes() const {
@@ -172,7 +203,7 @@ std::size_t Device::allocated_bytes() const {
 DeviceBuffer Device::upload(std::span<const std::byte> bytes) {
   DeviceBuffer buffer = allocate(bytes.size());
   if (bytes.empty()) return buffer;
-  guarded([&] {
+  state_->faults.guard([&] {
     state_->upload_queue.enqueueWriteBuffer(unwrap(buffer), CL_TRUE, 0, bytes.size(), bytes.data());
     // A blocking write may return once the data is staged, before another queue can see it.
     state_->upload_queue.finish();
@@ -197,7 +228,7 @@ const Kernel& Device::kernel(std::string_view source, const std::string& name, P
   const std::scoped_lock lock(state_->kernels_mutex);
   Kernel& cached = state_->kernels[{source.data(), name, all_options}];
   if (cached.kernel() == nullptr) {
-    guarded([&] {
+    state_->faults.guard([&] {
       const cl::Program program(state_->context, std::string(primitives_cl) + std::string(source));
       program.build(all_options.c_str());
       cached.kernel = cl::Kernel(program, name.c_str());
@@ -225,7 +256,7 @@ void Queue::write(const DeviceBuffer& buffer, std::size_t offset_bytes,
                   std::span<const std::byte> from) {
   if (from.empty()) return;
   busy_ = true;
-  guarded([&] {
+  device_.state_->faults.guard([&] {
     device_.state_->queue.enqueueWriteBuffer(unwrap(buffer), CL_FALSE, offset_bytes, from.size(),
                                              from.data());
   });
@@ -234,7 +265,7 @@ void Queue::write(const DeviceBuffer& buffer, std::size_t offset_bytes,
 void Queue::read(const DeviceBuffer& buffer, std::size_t offset_bytes, std::span<std::byte> to) {
   if (to.empty()) return;
   busy_ = true;
-  guarded([&] {
+  device_.state_->faults.guard([&] {
     device_.state_->queue.enqueueReadBuffer(unwrap(buffer), CL_FALSE, offset_bytes, to.size(),
                                             to.data());
   });
@@ -245,7 +276,7 @@ void Queue::write_alongside(const DeviceBuffer& buffer, std::size_t offset_bytes
   if (from.empty()) return;
   busy_alongside_ = true;
   Device::State& state = *device_.state_;
-  guarded([&] {
+  device_.state_->faults.guard([&] {
     state.inbound_queue.enqueueWriteBuffer(unwrap(buffer), CL_FALSE, offset_bytes, from.size(),
                                            from.data(), nullptr,
                                            &state.awaited_writes.emplace_back());
@@ -258,7 +289,7 @@ void Queue::read_alongside(const DeviceBuffer& buffer, std::size_t offset_bytes,
   if (to.empty()) return;
   busy_ = busy_alongside_ = true;
   const Device::State& state = *device_.state_;
-  guarded([&] {
+  device_.state_->faults.guard([&] {
     std::vector<cl::Event> so_far(1);
     state.queue.enqueueMarkerWithWaitList(nullptr, so_far.data());
     state.queue.flush();
@@ -271,13 +302,14 @@ void Queue::read_alongside(const DeviceBuffer& buffer, std::size_t offset_bytes,
 void Queue::fill(const DeviceBuffer& buffer, std::uint8_t byte) {
   if (buffer.bytes == 0) return;
   busy_ = true;
-  guarded([&] { device_.state_->queue.enqueueFillBuffer(unwrap(buffer), byte, 0, buffer.bytes); });
+  device_.state_->faults.guard(
+      [&] { device_.state_->queue.enqueueFillBuffer(unwrap(buffer), byte, 0, buffer.bytes); });
 }
 
 void Queue::launch(const Kernel& kernel, std::size_t groups, std::size_t group_items,
                    std::initializer_list<KernelArgument> arguments) {
   busy_ = true;
-  guarded([&] {
+  device_.state_->faults.guard([&] {
     cl::Kernel target = kernel.kernel;
     cl_uint position = 0;
     target.setArg(position++, device_.state_->alarms);
@@ -294,12 +326,13 @@ Alarms Queue::wait() {
   Device::State& state = *device_.state_;
   AlarmWords& words = *state.alarm_words;
   const bool is_copy = &words == &state.alarm_copy;
-  return guarded([&] {
+  return device_.state_->faults.guard([&] {
     if (is_copy) state.queue.enqueueReadBuffer(state.alarms, CL_FALSE, 0, sizeof words, &words);
     state.queue.finish();
     if (busy_alongside_) state.outbound_queue.finish();
     busy_ = false;
     const Alarms alarms{.not_finite = words[0] != 0, .timed_out = words[1] != 0};
+    if (alarms.timed_out) state.faults.add(&Faults::timeout);
     if (alarms.not_finite || alarms.timed_out) {
       words = {};
       if (is_copy) state.queue.enqueueWriteBuffer(state.alarms, CL_TRUE, 0, sizeof words, &words);
@@ -310,7 +343,10 @@ Alarms Queue::wait() {
 
 const DeviceBuffer& Queue::device_scratch(int slot, std::size_t bytes) {
   DeviceBuffer& scratch = device_.state_->device_scratch.at(slot);
-  if (scratch.bytes < bytes) scratch = device_.allocate(bytes);
+  if (scratch.bytes < bytes) {
+    scratch = {};
+    scratch = device_.allocate(bytes);
+  }
   return scratch;
 }
 

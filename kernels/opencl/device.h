@@ -63,6 +63,16 @@ struct Alarms {
   bool timed_out = false;
 };
 
+/// How often a device has failed, by kind.
+struct Faults {
+  std::int64_t build = 0;
+  std::int64_t memory = 0;  ///< The driver's refusals, and the budget's.
+  std::int64_t timeout = 0;
+  std::int64_t other = 0;  ///< As when the device is lost.
+
+  bool operator==(const Faults&) const = default;
+};
+
 class Queue;
 
 /// Thread-safe. Its own calls don't wait for the queue.
@@ -78,6 +88,9 @@ class Device {
   /// Whether a work-group is made of warps that run, wait and shuffle on their own.
   [[nodiscard]] bool has_warps() const;
 
+  [[nodiscard]] Faults faults() const;
+
+  /// Charges this thread's account.
   [[nodiscard]] DeviceBuffer allocate(std::size_t bytes);
   [[nodiscard]] std::size_t allocated_bytes() const;
   [[nodiscard]] DeviceBuffer upload(std::span<const std::byte> bytes);

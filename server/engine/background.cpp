@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+
 #include "server/engine/plan_slot.h"
 
 namespace sktune {
@@ -18,6 +20,15 @@ void BackgroundTuner::add(const std::shared_ptr<PlanSlot>& slot) {
   added_.notify_one();
 }
 
+bool BackgroundTuner::drop_orphan() {
+  std::shared_ptr<PlanSlot> dropped;  // Freed outside the lock.
+  const std::scoped_lock lock(mutex_);
+  const auto job =
+      std::ranges::find(jobs_, 1, [](const Job& own) { return own.keeper.use_count(); });
+  if (job != jobs_.end()) dropped = std::move(job->keeper);
+  return dropped != nullptr;
+}
+
 void BackgroundTuner::work(const std::stop_token& stop) {
   for (;;) {
     std::unique_lock lock(mutex_);
@@ -27,10 +38,7 @@ void BackgroundTuner::work(const std::stop_token& stop) {
     jobs_.pop_front();
     lock.unlock();
     try {
-      if (!slot) continue;
-      // The next solve needs this layout, and would have to make it without the team.
-      static_cast<void>(slot->current());
-      slot->tune(Effort::normal, false, {});
+      if (slot) slot->tune_in_background();
     } catch (const std::exception& error) {
       spdlog::warn("Background tuning was left unfinished: {}", error.what());
     }

@@ -15,6 +15,8 @@ class BackgroundTuner {
  public:
   /// Slots are tuned in the order in which they come.
   void add(const std::shared_ptr<PlanSlot>& slot);
+  /// Lets go of one waiting pattern that no handle needs, and says whether there was one.
+  bool drop_orphan();
 
  private:
   struct Job {

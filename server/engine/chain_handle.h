@@ -20,6 +20,7 @@ struct Chain {
 
   std::vector<Step> steps;
   double shift = 0;
+  bool spans_devices = false;
 };
 
 class ChainHandle : public Handle {
@@ -52,12 +53,12 @@ class ChainHandle : public Handle {
 
   /// Throws NO_VALUES. It may not outlive the handle.
   [[nodiscard]] Chain chain(bool transposed) const;
+  [[nodiscard]] Services& services() const { return *services_; }
 
  protected:
   /// Checks the caller's values, and makes each factor's from them.
   [[nodiscard]] virtual IncompleteFactors factor(ValueArray values) const;
 
-  [[nodiscard]] Services& services() const { return *services_; }
   [[nodiscard]] const Structure& structure() const { return structure_; }
 
  private:

@@ -20,11 +20,19 @@
 
 namespace sktune {
 
+class Budget;
+struct EngineStatistics;
+
 struct EngineOptions {
   std::filesystem::path database = default_database_path();
-  std::string device = "auto";  ///< "auto", "cpu", or an index from `list_devices`.
-  int threads = 0;              ///< 0: as many as this process may use.
+  /// "auto" for every real GPU, "cpu", or indices from `list_devices` with commas between them.
+  std::string device = "auto";
+  int threads = 0;  ///< 0: as many as this process may use.
   bool background_tuning = true;
+  bool requires_gpu = false;
+  std::int64_t host_memory_bytes = 0;  ///< 0: half of what the machine and the cgroup allow.
+  std::int64_t gpu_memory_bytes = 0;   ///< Of each device. 0: three quarters of it.
+  double idle_seconds = 3600;          ///< An unused handle is released after so long.
 };
 
 struct TriangleOptions {
@@ -69,24 +77,41 @@ inline bool needs_values(const HandleOptions& options) {
   return std::holds_alternative<LuOptions>(options);
 }
 
-/// Thread-safe. It must outlive its handles and pins.
+/// Thread-safe. It must outlive its handles and pins. A handle is open only to its `owner`.
 class Engine {
  public:
+  struct Added {
+    std::string name;  ///< Unguessable.
+    std::shared_ptr<Handle> handle;
+  };
+
+  /// Throws NO_SUCH_DEVICE or NO_GPU. A database that can't be opened is only logged.
   explicit Engine(const EngineOptions& options);
   /// Abandons background tuning at the end of its current slice.
   ~Engine();
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
-  /// Validates and analyses a matrix, and returns its handle's unguessable name.
-  std::string add(MatrixInput matrix, const HandleOptions& options);
+  /// Validates and analyses a matrix, on one of the devices.
+  Added add(MatrixInput matrix, const HandleOptions& options, std::string_view owner);
+  std::string add(MatrixInput matrix, const HandleOptions& options) {
+    return add(std::move(matrix), options, "").name;
+  }
   std::string add_triangle(MatrixInput matrix, const TriangleOptions& options) {
     return add(std::move(matrix), options);
   }
   /// Throws UNKNOWN_HANDLE.
-  [[nodiscard]] std::shared_ptr<Handle> find(std::string_view name) const;
+  [[nodiscard]] std::shared_ptr<Handle> find(std::string_view name,
+                                             std::string_view owner = "") const;
   /// Calls in progress finish first. An unknown name is no error.
-  void release(std::string_view name);
+  void release(std::string_view name, std::string_view owner = "");
+
+  /// What to `ChargeTo` for an owner, who may fill that share of each budget. It makes room by
+  /// evicting the least recently used handles that nobody holds.
+  [[nodiscard]] std::shared_ptr<Budget> open_account(std::string owner, double share);
+  /// Only a handle that has taken its device's memory is evicted for the sake of that.
+  void note_device_memory(const Handle* handle);
+  [[nodiscard]] EngineStatistics statistics() const;
 
   [[nodiscard]] std::vector<TuningRecord> stored_plans(std::string_view fingerprint_prefix,
                                                        Detail detail) const;
@@ -94,9 +119,9 @@ class Engine {
   /// Stores all or, with BAD_PLAN, none. Each is checked again against its matrix before it runs.
   void import_plans(std::span<const TuningRecord> records);
 
+  /// With the first device.
   [[nodiscard]] const Machine& machine() const;
-  /// The index of the OpenCL device in use.
-  [[nodiscard]] std::optional<int> device_index() const;
+  [[nodiscard]] bool uses_device(int index) const;
 
   /// Page-locks memory that holds vectors, for as long as the result lives, so that the GPU copies
   /// it about four times faster. It takes milliseconds: pin once and reuse. Without a GPU, or where

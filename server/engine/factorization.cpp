@@ -26,11 +26,14 @@ Factorization::Factorization(std::shared_ptr<Lineage> lineage,
       latest_matrix_norm_(matrix_->norm) {
   refactoring_.slot = &plans().refactor_slot();
   refactoring_.plan = lineage_->plans.to_run(*refactoring_.slot, Runs::often);
-  const auto admission = lineage_->services->pacer.admit_solve();
-  refactor_seconds_ = seconds_of([&] {
-    followed_ = refactor(*refactoring_.plan->schedule, *panels_);
-    pivots_ = lu::invert_pivots(plans().structure(), panels_->values, *matrix_, team());
-  });
+  auto admission = lineage_->services->pacer.admit_solve();
+  const Stopwatch stopwatch;
+  followed_ = refactor(*refactoring_.plan->schedule, *panels_);
+  const double plan_seconds = stopwatch.seconds();
+  pivots_ = lu::invert_pivots(plans().structure(), panels_->values, *matrix_, team());
+  refactor_seconds_ = stopwatch.seconds();
+  admission.unlock();
+  if (followed_) refactoring_.slot->note_run(*refactoring_.plan, plan_seconds, 1);
 }
 
 bool Factorization::refactor(const Schedule& schedule, lu::Panels& panels) const {

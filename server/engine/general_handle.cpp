@@ -71,6 +71,7 @@ class GeneralHandle : public ChainHandle {
     }
     if (phases != nullptr) add_rates(*phases, summary(), request);
     if (request.measure_error || request.verify) assess(request, product, *binding.values, result);
+    if (followed) binding.slot->note_run(*binding.plan, result.run_seconds, request.use.rhs_count);
     result.plan = binding.conclude(followed);
     return result;
   }

@@ -36,6 +36,7 @@ Chain steps_of(const ChainHandle& matrix, const RunRequest& request) {
   const Chain inverse = preconditioner->chain(request.use.transposed);
   std::ranges::copy(inverse.steps, std::back_inserter(chain.steps));
   chain.shift = inverse.shift;
+  chain.spans_devices = &preconditioner->services() != &matrix.services();
   return chain;
 }
 
@@ -149,7 +150,7 @@ RunResult iterate_anywhere(Services& services, const Chain& chain, const MatrixS
   const Location location =
       task.location ? *task.location
                     : faster_location(chain, vector_bytes, task.settings, services.hardware);
-  if (location == Location::device) {
+  if (location == Location::device && !chain.spans_devices) {
     try {
       return iterate_at(location, services, chain, matrix, request);
     } catch (const Error& error) {

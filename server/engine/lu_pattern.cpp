@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
-#include <unistd.h>
 
 #include <utility>
 
@@ -40,8 +39,7 @@ void check_settings(const LuSettings& settings) {
   }
 }
 
-double budget_bytes(const LuSettings& settings) {
-  const std::int64_t most = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
+double budget_bytes(const LuSettings& settings, std::int64_t most) {
   const std::int64_t asked = settings.memory_budget_bytes;
   return static_cast<double>(asked == 0 ? most : std::min(asked, most));
 }
@@ -53,7 +51,8 @@ LuPattern::LuPattern(Services& services, Pattern pattern, PlanKey key, LuOptions
       pattern_(std::make_shared<Pattern>(std::move(pattern))),
       key_(std::move(key)),
       options_(std::move(options)),
-      budget_{budget_bytes(options_.settings), options_.precision},
+      budget_{budget_bytes(options_.settings, services.commons->host_memory_bytes),
+              options_.precision},
       bounds_{lu::backward_error_bound(*pattern_, options_.precision)} {}
 
 void LuPattern::transpose_once() {

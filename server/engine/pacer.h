@@ -15,8 +15,9 @@ namespace sktune {
 /// long as it has worked; otherwise it goes straight on.
 class Pacer : public Pace {
  public:
-  /// A solve holds this while it runs. It waits for one measurement at most.
-  [[nodiscard]] std::shared_lock<std::shared_mutex> admit_solve();
+  /// A solve holds this while it runs. It waits for one measurement at most, and not for a long
+  /// run that a measurement is waiting for. Throws `Abandoned`.
+  [[nodiscard]] std::shared_lock<Pacer> admit_solve() { return std::shared_lock(*this); }
 
   /// One tuning runs at a time. `progress` is called during the wait, so that it can cancel.
   [[nodiscard]] std::unique_lock<std::timed_mutex> admit_tuning(const ProgressCallback& progress);
@@ -27,15 +28,30 @@ class Pacer : public Pace {
   /// From now on tuning ends, with CANCELLED, at its next piece of work.
   void stop();
 
- private:
-  std::timed_mutex tuning_;
-  std::shared_mutex machine_;
-  /// Held while waiting for `machine_`, which alone would let a stream of solves starve tuning.
-  std::mutex turnstile_;
-  std::atomic<std::chrono::steady_clock::time_point> last_solve_;
+  /// For `std::shared_lock`.
+  void lock_shared();
+  void unlock_shared();
 
-  std::mutex rest_mutex_;
-  std::condition_variable stopped_;
+ private:
+  using Clock = std::chrono::steady_clock;
+  enum class Tuner : std::uint8_t { away, waiting, measuring };
+
+  int leave();
+  void wait_for_tuner(Clock::duration own_run);
+  /// Returns when it last began to hold solves back.
+  Clock::time_point take_machine();
+  void give_back_machine();
+  void rest_after(Clock::time_point start);
+  void throw_if_stopped() const;
+
+  std::timed_mutex tuning_;
+  std::atomic<int> running_ = 0;
+  std::atomic<Tuner> tuner_ = Tuner::away;
+  std::atomic<Clock::time_point> last_solve_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  Clock::time_point waiting_since_;
   bool is_stopped_ = false;
 };
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "matrix/fingerprint.h"
+#include "server/engine/activity.h"
 #include "sktune/error.h"
 #include "tuner/tuner.h"
 
@@ -14,6 +15,17 @@ namespace sktune {
 namespace {
 
 constexpr std::size_t short_digest_digits = 16;
+
+/// Tuning times a warm run on pinned memory. The margins cover cold caches and a sleeping team.
+constexpr double slow_factor = 5;
+constexpr double slow_margin_seconds = 250e-6;
+constexpr int slow_runs_in_a_row = 64;
+/// The cause may be one that no plan can help.
+constexpr std::chrono::hours least_time_between_retunings{1};
+
+Faults faults_of(const Hardware& hardware) {
+  return hardware.gpu ? hardware.gpu->faults() : Faults();
+}
 
 }  // namespace
 
@@ -50,11 +62,11 @@ PlanStatus PlanSlot::stand_in_for(const ActivePlan& plan) const {
   return status_of(to_text(operation_->reference()), plan.status.source);
 }
 
-std::shared_ptr<const ActivePlan> PlanSlot::activate(const std::string& text,
-                                                     PlanSource source) const {
+std::shared_ptr<const ActivePlan> PlanSlot::activate(const std::string& text, PlanSource source,
+                                                     double recorded_seconds) const {
   const Plan plan = parse_plan(text, std::ssize(operation_->levels()));
   return std::make_shared<ActivePlan>(
-      ActivePlan{status_of(text, source), text, operation_->schedule(plan)});
+      ActivePlan{status_of(text, source), text, operation_->schedule(plan), recorded_seconds});
 }
 
 std::shared_ptr<const ActivePlan> PlanSlot::estimated() const {
@@ -82,16 +94,24 @@ std::shared_ptr<const ActivePlan> PlanSlot::stored(std::shared_ptr<const ActiveP
     if (known && known->status.source != PlanSource::estimated && known->text == record->payload) {
       return known;
     }
-    return activate(record->payload, PlanSource::cached);
+    return activate(record->payload, PlanSource::cached, record->plan_seconds);
   } catch (const Error& error) {
     spdlog::warn("The stored plan of {} is left unused: {}", key_.fingerprint, error.what());
     return nullptr;
   }
 }
 
+void PlanSlot::look_up() {
+  current_ = stored(nullptr);
+  if (std::exchange(is_looked_up_, true)) return;
+  Commons& commons = *services_->commons;
+  ++(current_ ? commons.counts.plan_hits : commons.counts.plan_misses);
+  commons.live_slots.add(weak_from_this());
+}
+
 std::shared_ptr<const ActivePlan> PlanSlot::current() {
   const std::scoped_lock lock(mutex_);
-  if (!current_) current_ = stored(nullptr);
+  if (!current_) look_up();
   if (!current_) current_ = estimated();
   return current_;
 }
@@ -100,7 +120,7 @@ std::shared_ptr<const ActivePlan> PlanSlot::current_or_quickest() {
   {
     const std::scoped_lock lock(mutex_);
     if (!std::exchange(has_run_, true) && !current_ && key_.rhs_class == 1) {
-      current_ = stored(nullptr);
+      look_up();
       if (!current_) return activate(to_text(operation_->reference()), PlanSource::estimated);
     }
   }
@@ -163,10 +183,17 @@ void PlanSlot::switch_to(std::shared_ptr<const ActivePlan> plan) {
 
 bool PlanSlot::adopt_stored() {
   std::unique_lock lock(mutex_);
-  std::shared_ptr<const ActivePlan> plan = current_;
+  const std::shared_ptr<const ActivePlan> known = current_;
   lock.unlock();
-  plan = stored(std::move(plan));
-  if (plan) switch_to(plan);
+  const auto plan = stored(known);
+  std::shared_ptr<const Outlook> outdated;
+  lock.lock();
+  // Meanwhile a solve may have laid out an estimate, or tuning may have found something newer.
+  const bool is_replaceable = current_ == known || current_->status.source == PlanSource::estimated;
+  if (plan && plan != known && is_replaceable) {
+    current_ = plan;
+    outlook_.swap(outdated);
+  }
   return plan != nullptr;
 }
 
@@ -176,20 +203,96 @@ void PlanSlot::want_tuning() {
   }
 }
 
+void PlanSlot::note_run(const ActivePlan& plan, double seconds, std::int64_t rhs_count) {
+  if (plan.recorded_seconds == 0 || !Activity::current().ran_alone) return;
+  const double expected =
+      plan.recorded_seconds * std::max(1.0, static_cast<double>(rhs_count) / key_.rhs_class);
+  if (seconds < (slow_factor * expected) + slow_margin_seconds) {
+    if (slow_runs_ != 0) slow_runs_ = 0;
+    return;
+  }
+  if (++slow_runs_ < slow_runs_in_a_row || !services_->background) return;
+  slow_runs_ = 0;
+  const auto now = std::chrono::steady_clock::now();
+  {
+    const std::scoped_lock lock(mutex_);
+    if (current_.get() != &plan) return;
+    if (found_slow_ && now - *found_slow_ < least_time_between_retunings) return;
+    found_slow_ = now;
+  }
+  spdlog::warn("The plan of {} keeps taking {:.0f} us, not {:.0f}, and will be tuned again",
+               key_.fingerprint.substr(0, short_digest_digits), 1e6 * seconds, 1e6 * expected);
+  ++services_->commons->counts.slow_plans;
+  is_slow_ = true;
+  services_->background->add(shared_from_this());
+}
+
+// Someone who tuned ahead of time, with other threads or another device, should hear of it.
+void PlanSlot::explain_miss() const try {
+  for (const TuningRecord& record : services_->database.list(key_.fingerprint, Detail::summary)) {
+    PlanKey other = record.key;
+    const Machine machine = std::exchange(other.machine, key_.machine);
+    if (other != key_ || machine == key_.machine) continue;
+    const auto text = [](const Machine& own) {
+      return fmt::format("{} threads of {}, and {} {}", own.threads, own.cpu,
+                         own.gpu.empty() ? "no GPU" : own.gpu, own.driver);
+    };
+    spdlog::warn("The stored plan of {} is for other hardware: {}; here it is {}",
+                 key_.fingerprint.substr(0, short_digest_digits), text(machine),
+                 text(key_.machine));
+    ++services_->commons->counts.plans_of_other_hardware;
+    return;
+  }
+} catch (const Error&) {
+  return;  // The look-up has said so.
+}
+
+void PlanSlot::tune_in_background() {
+  const ChargeTo server(services_->commons->account);
+  if (is_slow_.exchange(false)) {
+    const auto record = find_record(Detail::summary);
+    const bool was_patient = record && record->effort == "patient";
+    return tune(was_patient ? Effort::patient : Effort::normal, true, {});
+  }
+  // The next solve needs this layout, and would have to make it without the team.
+  if (current()->status.source == PlanSource::estimated) explain_miss();
+  tune(Effort::normal, false, {});
+}
+
 void PlanSlot::tune(Effort effort, bool force, const ProgressCallback& progress) {
+  // Trials take several times a matrix's memory, for seconds, and all clients share the result.
+  const ChargeTo server(services_->commons->account);
   if (!force && adopt_stored()) return;
   const auto turn = services_->pacer.admit_tuning(progress);
   if (!force && adopt_stored()) return;
+  try {
+    search(effort, progress);
+  } catch (...) {
+    ++services_->commons->counts.unfinished_tunings;
+    throw;
+  }
+}
 
+void PlanSlot::search(Effort effort, const ProgressCallback& progress) {
+  const Faults faults = faults_of(services_->hardware);
   auto records = sktune::tune(*operation_, key_, effort, services_->pacer, progress);
-  const auto plan = activate(records.front().payload, PlanSource::tuned);
+  const TuningRecord& best = records.front();
+  const auto plan = activate(best.payload, PlanSource::tuned, best.plan_seconds);
   spdlog::info("Tuned {} ({}, {}, {} right-hand sides) in {:.2f} s: {:.1f} us a run",
                key_.fingerprint.substr(0, short_digest_digits), key_.options, key_.precision,
-               key_.rhs_class, records.front().tuning_seconds, 1e6 * records.front().plan_seconds);
+               key_.rhs_class, best.tuning_seconds, 1e6 * best.plan_seconds);
+  Counts& counts = services_->commons->counts;
+  ++counts.tunings;
+  counts.tuning_seconds += best.tuning_seconds;
   for (TuningRecord& record : records) record.payload = to_bytes({record.payload, attachment_});
   // Whoever sees the plan in use may count on its being stored. If it can't be, it serves anyway.
   try {
-    services_->database.store(records);
+    const bool missed_device = faults_of(services_->hardware) != faults && !best.gpu_seconds;
+    if (missed_device && find_record(Detail::summary).value_or(best).gpu_seconds) {
+      spdlog::warn("The device failed during tuning, so the plan that was stored before stays so");
+    } else {
+      services_->database.store(records);
+    }
   } catch (const Error&) {
     switch_to(plan);
     throw;
@@ -198,7 +301,13 @@ void PlanSlot::tune(Effort effort, bool force, const ProgressCallback& progress)
 }
 
 PlanReport PlanSlot::report(const ActivePlan& plan) const {
-  return {plan.status, plan.text, key_, find_record(Detail::with_profile)};
+  PlanReport report{plan.status, plan.text, key_, std::nullopt};
+  try {
+    report.record = find_record(Detail::with_profile);
+  } catch (const Error& error) {
+    spdlog::warn("The stored plan of {} can't be read: {}", key_.fingerprint, error.what());
+  }
+  return report;
 }
 
 }  // namespace sktune

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -19,6 +20,7 @@ struct ActivePlan {
   PlanStatus status;
   std::string text;
   std::shared_ptr<const Schedule> schedule;
+  double recorded_seconds = 0;  ///< Its time when it was tuned, if it was.
 };
 
 /// The status of several plans that run as one: the source is the worst of theirs.
@@ -48,6 +50,14 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
   /// Has the plan tuned in the background, once, if it is only estimated.
   void want_tuning();
 
+  /// Has it tuned again if, with the machine to itself, it keeps taking much longer than recorded.
+  void note_run(const ActivePlan& plan, double seconds, std::int64_t rhs_count);
+
+  /// What those two ask for.
+  void tune_in_background();
+  /// Makes the stored plan current, if there is one.
+  bool adopt_stored();
+
   /// Returns once a tuned plan is stored and current. Without `force`, one that is stored will do.
   void tune(Effort effort, bool force, const ProgressCallback& progress);
 
@@ -56,7 +66,8 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
  private:
   [[nodiscard]] PlanStatus status_of(const std::string& text, PlanSource source) const;
   [[nodiscard]] std::shared_ptr<const ActivePlan> activate(const std::string& text,
-                                                           PlanSource source) const;
+                                                           PlanSource source,
+                                                           double recorded_seconds = 0) const;
   [[nodiscard]] std::shared_ptr<const ActivePlan> estimated() const;
   /// Null if none is stored, or if it can't be read or can't run. `known` is reused if it is that.
   [[nodiscard]] std::shared_ptr<const ActivePlan> stored(
@@ -65,9 +76,11 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
   [[nodiscard]] std::optional<TuningRecord> find_record(Detail detail) const;
   void estimate_outlook(Outlook& outlook) const;
   void read_outlook(Outlook& outlook) const;
-  /// Makes the stored plan current, if there is one.
-  bool adopt_stored();
+  /// Sets `current_` to the stored plan or null, on first use. The caller holds `mutex_`.
+  void look_up();
+  void explain_miss() const;
   void switch_to(std::shared_ptr<const ActivePlan> plan);
+  void search(Effort effort, const ProgressCallback& progress);
 
   Services* services_;
   std::shared_ptr<const Operation> operation_;
@@ -75,7 +88,11 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
   ResidentWay resident_;
   std::string attachment_;
   std::atomic_flag is_queued_;
+  std::atomic<int> slow_runs_ = 0;
+  std::atomic<bool> is_slow_ = false;
   std::mutex mutex_;
+  std::optional<std::chrono::steady_clock::time_point> found_slow_;
+  bool is_looked_up_ = false;
   bool has_run_ = false;
   std::shared_ptr<const ActivePlan> current_;
   std::shared_ptr<const Outlook> outlook_;

@@ -27,6 +27,7 @@ class TriangleHandle : public ChainHandle {
           seconds_of([&] { followed = binding.runner->run(request.b, request.x); });
     }
     if (request.measure_error || request.verify) assess(request, *binding.values, result);
+    if (followed) binding.slot->note_run(*binding.plan, result.run_seconds, request.use.rhs_count);
     result.plan = binding.conclude(followed);
     return result;
   }

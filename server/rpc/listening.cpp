@@ -1,6 +1,5 @@
 #include "server/rpc/listening.h"
 
-#include <arpa/inet.h>
 #include <fmt/format.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -21,12 +20,6 @@ namespace fs = std::filesystem;
 [[noreturn]] void refuse_address(std::string_view address, std::string_view cause) {
   throw Error(Code::invalid_argument, "BAD_ADDRESS",
               fmt::format("can't listen on {}: {}", address, cause));
-}
-
-bool is_loopback(const std::string& host) {
-  in_addr address{};
-  return host == "localhost" || host == "[::1]" ||
-         (inet_pton(AF_INET, host.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
 }
 
 bool is_port(std::string_view text) {
@@ -60,9 +53,7 @@ void make_way(const std::string& path) try {
   refuse_address(path, error.code().message());
 }
 
-}  // namespace
-
-void check_address(const std::string& address) {
+void check_address(const std::string& address, bool allows_any_host) {
   if (const auto path = wire::unix_path(address)) {
     const std::size_t longest =
         sizeof sockaddr_un::sun_path - 1 - wire::shared_socket_beside("").size();
@@ -71,18 +62,35 @@ void check_address(const std::string& address) {
     }
     return;
   }
+  check_host_and_port(address);
+  if (!allows_any_host && !wire::is_loopback(address)) {
+    refuse_address(address,
+                   "beyond loopback (localhost, 127.0.0.1 or [::1]) it takes TLS (--tls-cert and "
+                   "--tls-key) and authentication (--tokens or --client-ca), or else "
+                   "--insecure-anyone-can-connect-and-eavesdrop");
+  }
+}
+
+}  // namespace
+
+void check_host_and_port(const std::string& address) {
   const std::size_t colon = address.rfind(':');
   if (colon == std::string::npos || !is_port(std::string_view(address).substr(colon + 1))) {
     refuse_address(address, "an address is unix:PATH or HOST:PORT");
   }
-  if (!is_loopback(address.substr(0, colon))) {
-    refuse_address(address,
-                   "without TLS, the host must be loopback: localhost, 127.0.0.1 or [::1]");
-  }
 }
 
-SocketFiles::SocketFiles(const std::vector<std::string>& addresses) {
-  for (const std::string& address : addresses) check_address(address);
+void refuse_taken(const std::string& address) {
+  throw Error(Code::already_exists, "ADDRESS_IN_USE",
+              "can't listen on " + address + ": it is taken, or closed to this user");
+}
+
+std::string with_port(const std::string& address, int port) {
+  return address.substr(0, address.rfind(':') + 1) + std::to_string(port);
+}
+
+SocketFiles::SocketFiles(const std::vector<std::string>& addresses, bool allows_any_host) {
+  for (const std::string& address : addresses) check_address(address, allows_any_host);
   for (const std::string& address : addresses) {
     if (const auto path = wire::unix_path(address)) {
       make_way(*path);

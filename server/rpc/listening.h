@@ -8,15 +8,20 @@
 
 namespace sktune::rpc {
 
-/// Throws BAD_ADDRESS for all but a Unix socket or a loopback HOST:PORT: there is no TLS yet.
-void check_address(const std::string& address);
+/// Throws BAD_ADDRESS.
+void check_host_and_port(const std::string& address);
+/// Throws ADDRESS_IN_USE.
+[[noreturn]] void refuse_taken(const std::string& address);
+/// HOST:PORT with another port.
+std::string with_port(const std::string& address, int port);
 
 /// Makes way for a server's sockets, and removes them in the end.
 class SocketFiles {
  public:
   /// Creates missing folders and clears what a killed server left. Throws ADDRESS_IN_USE, having
-  /// removed nothing there, if a path has a live server or a file that is no socket.
-  explicit SocketFiles(const std::vector<std::string>& addresses);
+  /// removed nothing there, if a path has a live server or a file that is no socket. Throws
+  /// BAD_ADDRESS for a host beyond loopback, unless that is allowed.
+  SocketFiles(const std::vector<std::string>& addresses, bool allows_any_host);
   ~SocketFiles();
   SocketFiles(const SocketFiles&) = delete;
   SocketFiles& operator=(const SocketFiles&) = delete;

@@ -1,9 +1,5 @@
 #include "server/rpc/replies.h"
 
-#include <spdlog/spdlog.h>
-
-#include <new>
-
 #include "proto/lu.h"
 #include "proto/records.h"
 
@@ -38,18 +34,6 @@ v1::IterationResult encode(const IterationResult& result) {
   message.set_location(result.location == Location::host ? v1::LOCATION_HOST : v1::LOCATION_DEVICE);
   message.set_shift(result.shift);
   return message;
-}
-
-Error as_error() {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return error;
-  } catch (const std::bad_alloc&) {
-    return {Code::resource_exhausted, "OUT_OF_MEMORY", "the server is out of memory"};
-  } catch (const std::exception& error) {
-    return {Code::internal, "INTERNAL", error.what()};
-  }
 }
 
 }  // namespace
@@ -105,25 +89,14 @@ v1::ListDevicesReply describe_hardware(const Engine& engine) {
     message.set_has_f64(device.has_f64);
     message.set_compute_units(device.compute_units);
     message.set_memory_bytes(device.memory_bytes);
-    message.set_in_use(engine.device_index() == device.index);
+    message.set_in_use(engine.uses_device(device.index));
   }
   return reply;
 }
 
-Error current_error() {
-  Error error = as_error();
-  // A refusal's words may quote the client, so only its reason is logged.
-  if (error.code() == Code::internal) {
-    spdlog::error("a request failed: {}", error.what());
-  } else {
-    spdlog::debug("a request was refused: {}", error.reason());
-  }
-  return error;
-}
-
-v1::SolveReply current_failure() {
+v1::SolveReply current_failure(const Caller& caller) {
   v1::SolveReply reply;
-  *reply.mutable_failure() = wire::encode(current_error());
+  *reply.mutable_failure() = wire::encode(caller.current_error());
   return reply;
 }
 

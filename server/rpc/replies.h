@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "server/engine/engine.h"
+#include "server/rpc/traffic.h"
 #include "sktune/error.h"
 #include "sktune/v1/sktune.pb.h"
 
@@ -15,9 +15,7 @@ v1::SolveReply encode(const RunResult& result);
 v1::PlanReport encode(const PlanReport& report);
 v1::ListDevicesReply describe_hardware(const Engine& engine);
 
-/// The exception being handled, as what the client is told. Logs those that are the server's fault.
-Error current_error();
-/// The same, as the answer to one request of a stream that goes on.
-v1::SolveReply current_failure();
+/// The exception being handled, as the answer to one request of a stream that goes on.
+v1::SolveReply current_failure(const Caller& caller);
 
 }  // namespace sktune::rpc

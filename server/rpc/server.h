@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "server/engine/engine.h"
+#include "server/rpc/gate.h"
+#include "server/rpc/traffic.h"
 
 namespace grpc {
 class Channel;
@@ -14,18 +16,23 @@ class Channel;
 namespace sktune {
 
 struct ServerOptions {
-  /// Each is "unix:PATH" or a loopback "HOST:PORT"; port 0 takes a free one. With none, the
-  /// service is reached only through `Server::channel`.
+  /// Each is "unix:PATH" or "HOST:PORT"; port 0 takes a free one. With none, the service is reached
+  /// only through `Server::channel`.
   std::vector<std::string> listen;
   EngineOptions engine;
+  SecurityOptions security = {};
+  TrafficOptions traffic = {};
+  std::string metrics_address = {};
+  std::string probe_address = {};  ///< For probers that speak no TLS.
+  std::string log_format = "text";
 };
 
 /// Serves from construction to destruction, and logs through spdlog's default logger.
 class Server {
  public:
-  /// Throws BAD_ADDRESS, ADDRESS_IN_USE, or whatever the engine does.
+  /// Throws BAD_ADDRESS, ADDRESS_IN_USE, BAD_CREDENTIALS, or whatever the engine does.
   explicit Server(const ServerOptions& options);
-  /// Gives calls in progress a second to finish, cancels the rest, and removes its sockets.
+  /// Stops listening, lets requests in progress finish, and removes its sockets.
   ~Server();
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "proto/stream.h"
-#include "server/engine/engine.h"
+#include "server/rpc/traffic.h"
 
 namespace sktune::rpc {
 
@@ -18,15 +18,21 @@ class Call : public wire::Stream {
 };
 
 struct Backend {
-  Engine& engine;
+  Caller& caller;
   SharedServer& shared;
 };
 
 struct Method {
+  enum class Kind : std::uint8_t { one_request, many_requests, administrative };
+
   std::string_view name;
   void (*serve)(const Backend&, Call&);
+  Kind kind = Kind::one_request;
 };
 
 std::span<const Method> methods();
+
+/// Throws PERMISSION_DENIED, or whatever the method does.
+void serve(const Method& method, const Backend& backend, Call& call);
 
 }  // namespace sktune::rpc

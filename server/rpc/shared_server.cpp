@@ -25,9 +25,9 @@ std::string random_bytes() {
 
 }  // namespace
 
-SharedServer::SharedServer(Engine& engine, const std::vector<std::string>& unix_paths,
+SharedServer::SharedServer(Traffic& traffic, const std::vector<std::string>& unix_paths,
                            bool abstract)
-    : engine_(engine), suffix_(sha256(random_bytes()).substr(0, 32)) {
+    : traffic_(traffic), suffix_(sha256(random_bytes()).substr(0, 32)) {
   std::vector<wire::PacketSocket> listeners;
   if (abstract)
     listeners.push_back(wire::PacketSocket::listen(wire::abstract_shared_socket(suffix_)));
@@ -48,8 +48,8 @@ SharedServer::~SharedServer() {
   connection_ended_.wait(lock, [this] { return connections_.empty(); });
 }
 
-v1::ShareMemoryReply SharedServer::invite(const std::string& handle) {
-  std::ignore = engine_.find(handle);
+v1::ShareMemoryReply SharedServer::invite(Caller& caller, const std::string& handle) {
+  std::ignore = caller.find(handle);
   v1::ShareMemoryReply reply;
   reply.set_token(random_bytes());
   reply.set_proof(random_bytes());
@@ -63,7 +63,8 @@ v1::ShareMemoryReply SharedServer::invite(const std::string& handle) {
     throw Error(Code::resource_exhausted, "TOO_MANY_TOKENS", "too many tokens are still unused");
   }
   // Looking up a digest takes a time that says nothing about the tokens.
-  invitations_[sha256(reply.token())] = {handle, reply.proof(), now + token_lifetime};
+  invitations_[sha256(reply.token())] = {caller.identity(), handle, reply.proof(),
+                                         now + token_lifetime};
   return reply;
 }
 
@@ -108,7 +109,9 @@ void SharedServer::serve(const wire::PacketSocket& socket) try {
   if (!invitation) return;
   v1::SolveReply greeting;
   greeting.set_data(invitation->proof);
-  if (socket.send(greeting)) serve_shared(engine_, invitation->handle, socket);
+  Caller caller(traffic_, invitation->identity, "SharedMemory",
+                {[&] { return socket.has_hung_up(); }, [&] { socket.shut_down(); }});
+  if (socket.send(greeting)) serve_shared(caller, invitation->handle, socket);
 } catch (const std::exception& error) {
   spdlog::error("a shared-memory connection failed: {}", error.what());
 }

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "proto/packet_socket.h"
-#include "server/engine/engine.h"
+#include "server/rpc/traffic.h"
 #include "sktune/v1/sktune.pb.h"
 
 namespace sktune::rpc {
@@ -22,17 +22,18 @@ namespace sktune::rpc {
 class SharedServer {
  public:
   /// Listens beside each of those Unix sockets, and in the abstract namespace if it is asked to.
-  SharedServer(Engine& engine, const std::vector<std::string>& unix_paths, bool abstract);
+  SharedServer(Traffic& traffic, const std::vector<std::string>& unix_paths, bool abstract);
   /// Lets requests in progress finish, and ends every connection.
   ~SharedServer();
   SharedServer(const SharedServer&) = delete;
   SharedServer& operator=(const SharedServer&) = delete;
 
-  /// A token that admits one connection to that handle.
-  v1::ShareMemoryReply invite(const std::string& handle);
+  /// A token that admits one connection to that handle of the caller's.
+  v1::ShareMemoryReply invite(Caller& caller, const std::string& handle);
 
  private:
   struct Invitation {
+    Identity identity;
     std::string handle;
     std::string proof;
     std::chrono::steady_clock::time_point expiry;
@@ -42,7 +43,7 @@ class SharedServer {
   void serve(const wire::PacketSocket& socket);
   std::optional<Invitation> redeem(const std::string& token);
 
-  Engine& engine_;
+  Traffic& traffic_;
   const std::string suffix_;
   std::mutex mutex_;
   std::condition_variable connection_ended_;

@@ -43,8 +43,8 @@ struct Region {
 
 class Session {
  public:
-  Session(Engine& engine, const std::string& handle, const wire::PacketSocket& socket)
-      : engine_(engine), handle_(handle), socket_(socket) {}
+  Session(Caller& caller, const std::string& handle, const wire::PacketSocket& socket)
+      : caller_(caller), handle_(handle), socket_(socket) {}
 
   v1::SolveReply answer(const v1::SharedRequest& request, const wire::Descriptor& file) {
     if (request.has_solve()) return solve(request.solve());
@@ -53,7 +53,7 @@ class Session {
     } else if (request.has_detach()) {
       regions_.erase(request.detach());
     } else if (request.has_update_values()) {
-      engine_.find(handle_)->update_values(copy_values(request.update_values()));
+      caller_.find(handle_)->update_values(copy_values(request.update_values()));
     } else {
       refuse("BAD_MESSAGE", "the request has no action");
     }
@@ -66,7 +66,7 @@ class Session {
       throw Error(Code::resource_exhausted, "TOO_MANY_REGIONS",
                   fmt::format("a connection may have {} regions", max_shared_regions));
     }
-    if (!regions_.try_emplace(number, engine_, file).second) {
+    if (!regions_.try_emplace(number, caller_.engine(), file).second) {
       refuse("BAD_REGION", fmt::format("region {} is attached already", number));
     }
   }
@@ -89,7 +89,7 @@ class Session {
   }
 
   v1::SolveReply solve(const v1::SharedSolve& request) const {
-    const auto handle = engine_.find(handle_);
+    const auto handle = caller_.find(handle_);
     const MatrixSummary& matrix = handle->summary();
     RunRequest run = decode_run(request);
     const auto vector = [&](const v1::SharedArray& array, std::int64_t rows) {
@@ -111,7 +111,8 @@ class Session {
     }
     ValueArray values;
     if (request.has_values()) run.values = &(values = copy_values(request.values()));
-    return run_task(engine_, *handle, run, request.task(), [&](const v1::SolveReply& progress) {
+    return run_task(caller_, *handle, run, request.task(), [&](const v1::SolveReply& progress) {
+      const Caller::Transfer transfer(caller_);
       if (!socket_.send(progress)) throw Error(Code::cancelled, "CANCELLED", "the client has gone");
     });
   }
@@ -129,7 +130,7 @@ class Session {
     refuse("BAD_TYPE", "values must be reals");
   }
 
-  Engine& engine_;
+  Caller& caller_;
   const std::string& handle_;
   const wire::PacketSocket& socket_;
   std::map<std::uint64_t, Region> regions_;
@@ -137,15 +138,16 @@ class Session {
 
 }  // namespace
 
-void serve_shared(Engine& engine, const std::string& handle, const wire::PacketSocket& socket) {
-  Session session(engine, handle, socket);
+void serve_shared(Caller& caller, const std::string& handle, const wire::PacketSocket& socket) {
+  Session session(caller, handle, socket);
   v1::SharedRequest request;
   for (wire::Descriptor file; socket.receive(request, &file);) {
     v1::SolveReply reply;
     try {
+      const Caller::Request admission(caller);
       reply = session.answer(request, std::exchange(file, wire::Descriptor()));
     } catch (...) {
-      reply = current_failure();
+      reply = current_failure(caller);
     }
     if (!socket.send(reply)) return;
   }

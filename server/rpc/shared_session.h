@@ -7,13 +7,13 @@
 #include <string>
 
 #include "proto/packet_socket.h"
-#include "server/engine/engine.h"
+#include "server/rpc/traffic.h"
 
 namespace sktune::rpc {
 
 inline constexpr int max_shared_regions = 64;
 
 /// Answers requests on that handle until the client goes.
-void serve_shared(Engine& engine, const std::string& handle, const wire::PacketSocket& socket);
+void serve_shared(Caller& caller, const std::string& handle, const wire::PacketSocket& socket);
 
 }  // namespace sktune::rpc

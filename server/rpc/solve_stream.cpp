@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "server/engine/budget.h"
 #include "server/rpc/replies.h"
 #include "server/rpc/requests.h"
 #include "server/rpc/task.h"
@@ -51,10 +52,11 @@ void check_result_size(std::size_t x_bytes, std::size_t b_bytes) {
 
 class SolveStream {
  public:
-  SolveStream(Engine& engine, wire::Stream& stream) : engine_(engine), stream_(stream) {}
+  SolveStream(Caller& caller, wire::Stream& stream) : caller_(caller), stream_(stream) {}
 
   void answer(const v1::SolveRequest& request) {
-    const auto handle = engine_.find(request.handle());
+    const Caller::Request admission(caller_);
+    const auto handle = caller_.find(request.handle());
     const MatrixSummary& matrix = handle->summary();
     RunRequest run = decode_run(request);
     run.b = read(request.b(), matrix, matrix.input_rows(run.use), run.use, b_);
@@ -71,13 +73,13 @@ class SolveStream {
     v1::SolveReply reply;
     try {
       check_result_size(size, run.b.size());
-      Buffer<std::byte>& room = x_owner->prepare(engine_, size);
+      Buffer<std::byte>& room = x_owner->prepare(caller_.engine(), size);
       room.resize(size);
       run.x = room;
-      reply = run_task(engine_, *handle, run, request.task(),
+      reply = run_task(caller_, *handle, run, request.task(),
                        [&](const v1::SolveReply& progress) { stream_.write(progress); });
     } catch (...) {
-      return stream_.write(current_failure());
+      return stream_.write(current_failure(caller_));
     }
 
     const std::span<const std::byte> x = run.x;
@@ -98,7 +100,8 @@ class SolveStream {
                                   std::int64_t rows, const Use& use, Vector& vector) {
     const std::size_t size = vector_bytes(
         matrix, rows, use, is_typed(array) ? array.type() : vector_type(matrix), length_of(array));
-    Buffer<std::byte>& bytes = vector.prepare(engine_, size);
+    caller_.account().check(host_memory, static_cast<double>(size));
+    Buffer<std::byte>& bytes = vector.prepare(caller_.engine(), size);
     if (is_typed(array)) {
       read_growing(bytes, size, stream_);
     } else {
@@ -118,7 +121,7 @@ class SolveStream {
     return *idle;
   }
 
-  Engine& engine_;
+  Caller& caller_;
   wire::Stream& stream_;
   Vector b_;
   Vector initial_;
@@ -127,8 +130,8 @@ class SolveStream {
 
 }  // namespace
 
-void serve_solves(Engine& engine, wire::Stream& stream) {
-  SolveStream solves(engine, stream);
+void serve_solves(Caller& caller, wire::Stream& stream) {
+  SolveStream solves(caller, stream);
   for (v1::SolveRequest request; stream.read(request);) solves.answer(request);
 }
 

@@ -8,15 +8,15 @@ namespace sktune::rpc {
 namespace {
 
 /// A reason of its own tells the client which of its two matrices to send again.
-std::shared_ptr<Handle> find_preconditioner(const Engine& engine, const std::string& name) {
+std::shared_ptr<Handle> find_preconditioner(Caller& caller, const std::string& name) {
   try {
-    return name.empty() ? nullptr : engine.find(name);
+    return name.empty() ? nullptr : caller.find(name);
   } catch (const Error& error) {
     throw Error(error.code(), "UNKNOWN_PRECONDITIONER", error.cause());
   }
 }
 
-IterationTask decode(const Engine& engine, const v1::Iteration& message) {
+IterationTask decode(Caller& caller, const v1::Iteration& message) {
   using enum IterativeMethod;
   IterationSettings settings{
       .method = choose("method", message.method(), std::array{cg, bicgstab, gmres}),
@@ -27,7 +27,7 @@ IterationTask decode(const Engine& engine, const v1::Iteration& message) {
   if (message.has_restart()) settings.restart = message.restart();
   constexpr std::array<std::optional<Location>, 3> locations{std::nullopt, Location::host,
                                                              Location::device};
-  return {settings, find_preconditioner(engine, message.preconditioner()),
+  return {settings, find_preconditioner(caller, message.preconditioner()),
           choose("location", message.location(), locations)};
 }
 
@@ -68,8 +68,8 @@ class Reporter {
 
 }  // namespace
 
-v1::SolveReply run_task(const Engine& engine, Handle& handle, RunRequest request,
-                        const v1::Task& task, const ProgressSender& send) {
+v1::SolveReply run_task(Caller& caller, Handle& handle, RunRequest request, const v1::Task& task,
+                        const ProgressSender& send) {
   if (task.has_product()) {
     const v1::Product& product = task.product();
     request.product = {product.has_alpha() ? product.alpha() : 1, product.beta(),
@@ -78,7 +78,7 @@ v1::SolveReply run_task(const Engine& engine, Handle& handle, RunRequest request
   if (!task.has_iteration()) return encode(handle.run(request));
 
   Reporter reporter(send, task.iteration().stream_residuals());
-  request.iteration = decode(engine, task.iteration());
+  request.iteration = decode(caller, task.iteration());
   request.iteration->watch = [&](std::span<const double> residuals) { reporter.add(residuals); };
   const RunResult result = handle.run(request);
   reporter.finish();

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "server/rpc/requests.h"
+#include "server/rpc/traffic.h"
 
 namespace sktune::rpc {
 
@@ -21,7 +22,7 @@ RunRequest decode_run(const Message& message) {
 using ProgressSender = std::function<void(const v1::SolveReply&)>;
 
 /// Returns the reply, without `x`.
-v1::SolveReply run_task(const Engine& engine, Handle& handle, RunRequest request,
-                        const v1::Task& task, const ProgressSender& send);
+v1::SolveReply run_task(Caller& caller, Handle& handle, RunRequest request, const v1::Task& task,
+                        const ProgressSender& send);
 
 }  // namespace sktune::rpc

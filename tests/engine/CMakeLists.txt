@@ -1,1 +1,1 @@
-sktune_test(engine SOURCES engine_test.cpp LIBRARIES sktune_engine)
+sktune_test(engine SOURCES engine_test.cpp sharing_test.cpp LIBRARIES sktune_engine)

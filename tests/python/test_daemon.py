@@ -11,17 +11,6 @@ import pytest
 import sktune
 
 
-@pytest.fixture
-def refusal(programs, folder):
-    def run(*flags, status=1):
-        command = [programs / "sktuned", "--db", folder / "plans.db", "--device", "cpu", *flags]
-        result = subprocess.run(command, capture_output=True, text=True, timeout=60)
-        assert result.returncode == status
-        return result.stderr
-
-    return run
-
-
 def solves(address):
     with sktune.connect(address) as client:
         x, info = client.triangular([[2]]).solve_with_info([1])
@@ -55,7 +44,8 @@ def test_stops_cleanly_with_clients_connected(client, daemon):
     assert handle.solve([1]) == 0.5
 
 
-def test_stops_though_a_client_freezes_in_mid_reply(daemon, root):
+def test_stops_though_a_client_freezes_in_mid_reply(folder, start_daemon, root):
+    daemon = start_daemon(folder, "--drain-seconds", 0)
     program = f"""
 import signal, numpy, scipy.sparse, sktune, sktune._connection
 sktune._connection.Stream.read_array = lambda *_: signal.raise_signal(signal.SIGSTOP)

@@ -147,12 +147,17 @@ def test_malformed_requests(stub, handle):
     assert stub.refusal("Solve", typed) == "UNKNOWN_HANDLE"
 
 
-def test_a_declared_size_takes_no_memory(daemon, stub):
+@pytest.mark.parametrize(
+    ("budget", "reason"), [("64GiB", "LENGTH_MISMATCH"), ("1GiB", "OVER_BUDGET")]
+)
+def test_a_declared_size_takes_no_memory(folder, start_daemon, budget, reason):
+    daemon = start_daemon(folder, "--host-memory", budget)
     before = daemon.peak_virtual_bytes()
     array = {"type": v1.ELEMENT_TYPE_I64, "length": 2_000_000_000}  # 16 GB
     matrix = {"format": v1.FORMAT_COO, "rows": 9, "columns": 9, "outer": array, "inner": array}
     request = {"matrix": matrix, "triangular": {}, "data": bytes(1000)}
-    assert stub.refusal("Upload", request) == "LENGTH_MISMATCH"
+    with grpc.insecure_channel(daemon.unix) as channel:
+        assert Stub(channel).refusal("Upload", request) == reason
     assert daemon.peak_virtual_bytes() - before < 1e9  # New threads reserve stacks and arenas.
 
 

@@ -234,7 +234,7 @@ def test_handles_precondition_scipys_solvers(client):
 
 
 def test_tuning_with_an_opencl_device(folder, start_daemon):
-    with sktune.connect(start_daemon(folder, "0").unix) as client:
+    with sktune.connect(start_daemon(folder, device="0").unix) as client:
         handle = client.triangular(running_sum(300))
         assert (handle.plan_source, handle.report().record) == ("estimated", None)
         phases = []

@@ -2,6 +2,7 @@
 
 from sktune.client import Client, connect
 from sktune.errors import (
+    AccessError,
     DeadlineError,
     Error,
     InputError,
@@ -22,6 +23,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "LU",
+    "AccessError",
     "Client",
     "DeadlineError",
     "Error",

@@ -2,6 +2,7 @@
 
 import os
 import queue
+import re
 import threading
 import time
 import urllib.parse
@@ -13,6 +14,7 @@ import grpc
 import numpy as np
 from google.protobuf.message import Message
 
+from sktune._credentials import Credentials
 from sktune.errors import Error, UnavailableError, decode_failure, make_error
 from sktune.v1 import sktune_pb2 as v1
 
@@ -32,6 +34,14 @@ _CHANNEL_OPTIONS = (
     ("grpc.use_local_subchannel_pool", 1),
     # $http_proxy would otherwise capture even loopback.
     ("grpc.enable_http_proxy", 0),
+)
+# A server cancels the calls that are left when it stops. The last two are how a proxy ends a call
+# whose server has died.
+_SERVER_HAS_GONE = (
+    grpc.StatusCode.UNAVAILABLE,
+    grpc.StatusCode.CANCELLED,
+    grpc.StatusCode.INTERNAL,
+    grpc.StatusCode.UNKNOWN,
 )
 
 
@@ -87,14 +97,21 @@ def _frames(message: Message, arrays: Iterable[np.ndarray]) -> Iterator[bytes]:
 
 
 class Connection:
-    def __init__(self, address: str, shared_memory: bool, retry_seconds: float) -> None:
+    def __init__(
+        self, address: str, shared_memory: bool, retry_seconds: float, credentials: Credentials
+    ) -> None:
         self.address = address
         self.unix_path: str | None = None
         target = address
         if address.startswith("unix:"):
             self.unix_path = address.removeprefix("unix:").removeprefix("//")
             target = "unix:" + urllib.parse.quote(os.fsencode(self.unix_path))
-        self.channel = grpc.insecure_channel(target, _CHANNEL_OPTIONS)
+        tls = credentials.for_channel(address)
+        self.headers = credentials.headers(address, tls is not None)
+        if tls is None:
+            self.channel = grpc.insecure_channel(target, _CHANNEL_OPTIONS)
+        else:
+            self.channel = grpc.secure_channel(target, tls, _CHANNEL_OPTIONS)
         # Each takes three descriptors, of the 1,024 that a process commonly has.
         self.shared_lanes = threading.Semaphore(128 if shared_memory else 0)
         self.has_answered = False
@@ -128,8 +145,9 @@ class Connection:
                         return decode_failure(failure)
         if status.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
             return out_of_time()
-        # A server cancels the calls that are left when it stops.
-        if status.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
+        if status.code() in _SERVER_HAS_GONE:
+            # A proxy that is there has other servers to try.
+            self.has_answered |= not re.search("failed to connect|resol", status.details())
             cause = f"no server answers at {self.address} ({status.details()})"
             return make_error("UNAVAILABLE", cause)
         return make_error("TRANSPORT_ERROR", status.details(), Error)
@@ -140,7 +158,7 @@ class Route:
 
     def __init__(self, connection: Connection, routing_key: str) -> None:
         self.connection = connection
-        self.headers = (("sktune-routing-key", routing_key),)
+        self.headers = (("sktune-routing-key", routing_key), *connection.headers)
 
     def ask(self, method: str, request: Message, reply: type[Reply], deadline: Deadline) -> Reply:
         """A call without arrays. It starts no thread, so it also works as the program exits."""

@@ -13,6 +13,7 @@ from scipy.sparse.linalg import SuperLU
 
 from sktune._arrays import Matrix, as_precision, as_real
 from sktune._connection import Connection, Deadline, default_address
+from sktune._credentials import Credentials, File
 from sktune._remote import RemoteMatrix
 from sktune._shared import shared_array
 from sktune.general import FORMATS, Format, GeneralMatrix
@@ -334,12 +335,28 @@ class Client:
 
 
 def connect(
-    address: str | None = None, *, shared_memory: bool = True, retry_seconds: float = 10
+    address: str | None = None,
+    *,
+    shared_memory: bool = True,
+    retry_seconds: float = 10,
+    tls: bool = False,
+    server_ca: File = None,
+    client_cert: File = None,
+    client_key: File = None,
+    token_file: File = None,
+    token: str | None = None,
 ) -> Client:
     """Returns a client, which connects on its first call.
 
     address: "unix:PATH" or "HOST:PORT". By default $SKTUNE_SERVER, or else the daemon's socket.
     shared_memory: Pass vectors and values through shared memory where the server is on this host.
     retry_seconds: How long a call keeps trying a server that has answered before and is now away.
+    tls: Speak TLS over TCP, as any of the next three files also implies.
+    server_ca: The CA to trust. By default $SKTUNE_SERVER_CA, or else the system's.
+    client_cert, client_key: By default $SKTUNE_CLIENT_CERT and $SKTUNE_CLIENT_KEY.
+    token_file: A file that holds this client's token. By default $SKTUNE_TOKEN_FILE.
+    token: In place of the file's. Neither is sent beyond loopback without TLS.
     """
-    return Client(Connection(address or default_address(), shared_memory, retry_seconds))
+    credentials = Credentials(tls, server_ca, client_cert, client_key, token_file, token)
+    address = address or default_address()
+    return Client(Connection(address, shared_memory, retry_seconds, credentials))

@@ -30,6 +30,10 @@ class LimitError(Error, MemoryError):
     """A request past one of the server's limits."""
 
 
+class AccessError(Error, PermissionError):
+    """The server does not know this client, or does not allow it that."""
+
+
 class UnavailableError(Error, ConnectionError):
     """No server answers."""
 
@@ -52,6 +56,8 @@ _BY_REASON: dict[str, type[Error]] = {
 _BY_CODE: dict[int, type[Error]] = {
     grpc.StatusCode.INVALID_ARGUMENT.value[0]: InputError,
     grpc.StatusCode.RESOURCE_EXHAUSTED.value[0]: LimitError,
+    grpc.StatusCode.PERMISSION_DENIED.value[0]: AccessError,
+    grpc.StatusCode.UNAUTHENTICATED.value[0]: AccessError,
 }
 
 

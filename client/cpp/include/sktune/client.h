@@ -23,6 +23,18 @@ namespace sktune::client {
 
 class Connection;
 
+/// For a server that asks for them. A file that is left empty is the one that its variable names.
+struct Credentials {
+  /// Speak TLS over TCP, as any of the next three files also implies.
+  bool tls = false;
+  std::string server_ca_file = {};    ///< $SKTUNE_SERVER_CA. Without it, the system's CAs.
+  std::string certificate_file = {};  ///< $SKTUNE_CLIENT_CERT
+  std::string key_file = {};          ///< $SKTUNE_CLIENT_KEY
+  std::string token_file = {};        ///< $SKTUNE_TOKEN_FILE
+  /// In place of the file's. Neither is sent beyond loopback without TLS.
+  std::string token = {};
+};
+
 struct ClientOptions {
   /// "unix:PATH" or "HOST:PORT". Empty: $SKTUNE_SERVER, or else the daemon's default socket.
   std::string address = {};
@@ -33,6 +45,7 @@ struct ClientOptions {
   /// How long a call keeps trying a server that has answered before and is now away. One that has
   /// never answered is UNAVAILABLE at once.
   std::chrono::milliseconds retry_time = std::chrono::seconds(10);
+  Credentials credentials = {};
 };
 
 enum class Profiles : std::uint8_t { omit, include };
@@ -41,6 +54,7 @@ enum class Profiles : std::uint8_t { omit, include };
 /// failure by `sktune::Error`.
 class Client {
  public:
+  /// Throws BAD_CREDENTIALS.
   explicit Client(const ClientOptions& options = {});
 
   /// Sends a triangular matrix, which the server validates and analyses.

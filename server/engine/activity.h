@@ -1,0 +1,43 @@
+// What the engine and its caller tell each other about the work on one thread, without every
+// operation having to pass it along.
+#pragma once
+
+#include <chrono>
+#include <exception>
+#include <functional>
+
+namespace sktune {
+
+/// It is no `Error`, which the engine would take for a fault of the plan that was running.
+class Abandoned : public std::exception {
+ public:
+  [[nodiscard]] const char* what() const noexcept override { return "the call was cancelled"; }
+};
+
+struct Activity {
+  using Clock = std::chrono::steady_clock;
+
+  [[nodiscard]] static Activity& current() {
+    static thread_local Activity own;
+    return own;
+  }
+
+  /// Throws `Abandoned`. Asking costs a system call, so a short request never does.
+  void stop_if_abandoned(Clock::time_point now) {
+    if (!is_abandoned || now - asked < std::chrono::milliseconds(1)) return;
+    asked = now;
+    if (is_abandoned()) throw Abandoned();
+  }
+
+  /// Whether the client has cancelled, gone, or passed its deadline.
+  std::function<bool()> is_abandoned;
+  Clock::time_point asked;
+
+  Clock::duration queued{};  ///< Behind tuning, so far.
+  Clock::time_point run_start;
+  Clock::duration latest_run{};
+  bool ran_alone = false;  ///< No other run overlapped either end of the latest.
+  bool took_device_memory = false;
+};
+
+}  // namespace sktune
