@@ -16,15 +16,6 @@ namespace sktune::io {
 namespace {
 
 constexpr auto nowhere = std::string_view::npos;
-using Cells = std::vector<std::string_view>;
-
-/// A spreadsheet's errors, such as #N/A and #DIV/0!, are bad values and not comments.
-bool is_comment(std::string_view line) {
-  for (const char* error : {"#N/A", "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NAME?"}) {
-    if (line.starts_with(error)) return false;
-  }
-  return line.starts_with('#') || line.starts_with('%');
-}
 
 std::string_view unquote(std::string_view cell) {
   cell = trim(cell);
@@ -40,30 +31,6 @@ std::size_t find_unquoted(std::string_view line, char letter) {
     if (line[place] == letter && !quoted) return place;
   }
   return nowhere;
-}
-
-/// Commas come after semicolons and tabs, because between those they are decimal commas.
-char separator_of(std::string_view line) {
-  for (const char separator : {';', '\t', ','}) {
-    if (find_unquoted(line, separator) != nowhere) return separator;
-  }
-  return ' ';
-}
-
-/// Without the empty cells that spreadsheets pad a row with.
-Cells split_cells(std::string_view line, char separator) {
-  Cells cells;
-  if (separator == ' ' || separator == '\t') {
-    cells = split_words(line);
-  } else {
-    for (std::size_t end = 0; end != nowhere; line.remove_prefix(end == nowhere ? 0 : end + 1)) {
-      end = find_unquoted(line, separator);
-      cells.push_back(line.substr(0, end));
-    }
-  }
-  std::ranges::transform(cells, cells.begin(), unquote);
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
-  return cells;
 }
 
 /// A number with a decimal point or a decimal comma.
@@ -192,6 +159,37 @@ class TableParser {
 };
 
 }  // namespace
+
+/// A spreadsheet's errors, such as #N/A and #DIV/0!, are bad values and not comments.
+bool is_comment(std::string_view line) {
+  for (const char* error : {"#N/A", "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NAME?"}) {
+    if (line.starts_with(error)) return false;
+  }
+  return line.starts_with('#') || line.starts_with('%');
+}
+
+/// Commas come after semicolons and tabs, because between those they are decimal commas.
+char separator_of(std::string_view line) {
+  for (const char separator : {';', '\t', ','}) {
+    if (find_unquoted(line, separator) != nowhere) return separator;
+  }
+  return ' ';
+}
+
+Cells split_cells(std::string_view line, char separator) {
+  Cells cells;
+  if (separator == ' ' || separator == '\t') {
+    cells = split_words(line);
+  } else {
+    for (std::size_t end = 0; end != nowhere; line.remove_prefix(end == nowhere ? 0 : end + 1)) {
+      end = find_unquoted(line, separator);
+      cells.push_back(line.substr(0, end));
+    }
+  }
+  std::ranges::transform(cells, cells.begin(), unquote);
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
 
 Table read_table(std::string_view first_line, TextReader& text) {
   TableParser parser(text);

@@ -4,11 +4,20 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "matrix/buffer.h"
 #include "matrix/io/text_reader.h"
 
 namespace sktune::io {
+
+using Cells = std::vector<std::string_view>;
+
+bool is_comment(std::string_view line);
+/// What parts a line's cells: a semicolon, a tab, a comma or a space.
+char separator_of(std::string_view line);
+/// Unquoted, and without the empty cells that spreadsheets pad a row with.
+Cells split_cells(std::string_view line, char separator);
 
 struct Table {
   std::int64_t rows = 0;

@@ -149,5 +149,61 @@ TEST(MatrixFile, KnowsMatricesByTheirNames) {
   }
 }
 
+using Edges = std::vector<std::pair<std::int64_t, std::int64_t>>;
+
+GraphFile read_graph(std::string_view text) {
+  return read_graph_file(testing::ScratchFolder().write("a.txt", text));
+}
+
+Edges edges_in(std::string_view text) {
+  const GraphFile file = read_graph(text);
+  const auto& from = std::get<Buffer<std::int32_t>>(file.matrix.outer);
+  const auto& to = std::get<Buffer<std::int32_t>>(file.matrix.inner);
+  Edges edges;
+  for (std::size_t edge = 0; edge < from.size(); ++edge) {
+    edges.emplace_back(file.id_of(from[edge]), file.id_of(to[edge]));
+  }
+  return edges;
+}
+
+TEST(EdgeList, ReadsWhatProgramsWrite) {
+  for (const char* text :
+       {"# From\tTo\r\n3\t0\r\n0\t5\r\n", "% sym\n3 0 1.5 99\n\n0  5 2 99", "3,0\n0,5 # last\n",
+        "\xEF\xBB\xBFMy graph\n\"a\";\"b\"\n\"3\";\"0\"\n0;5;;\n", ",0,1\n0,3,0\n1,0,5\n",
+        "Id,Target,Source\n1,0,3\n2,5,0\n", "target,source\n0,3\n5,0\n",
+        "# ToNodeId FromNodeId\n0 3\n5 0\n", "3,0,\n0,5,1.5\n", "3 0 {}\n0 5 {'weight': 2}\n",
+        "3.0 0.000000e+00\n0 5e+00\n"}) {
+    EXPECT_EQ(edges_in(text), (Edges{{3, 0}, {0, 5}})) << text;
+  }
+  EXPECT_EQ(edges_in(banner + "2 2 1\n2 1 0\n"), (Edges{{2, 1}}));
+}
+
+TEST(EdgeList, HasAVertexForEachIdThatAppears) {
+  const GraphFile file = read_graph("9223372036854775807 7\n7 0\n");
+  EXPECT_EQ(file.matrix.rows, 3);
+  EXPECT_EQ(file.id_of(2), 9223372036854775807);
+  EXPECT_EQ(file.vertex_of(7), 1);
+  EXPECT_EQ(file.vertex_of(6), std::nullopt);
+  const GraphFile matrix = read_graph(banner + "2 2 1\n2 1 0\n");
+  EXPECT_EQ(matrix.vertex_of(2), 1);
+  EXPECT_EQ(matrix.vertex_of(0), std::nullopt);
+}
+
+TEST(EdgeList, NamesWhatIsWrong) {
+  for (const auto& [text, cause] : std::vector<std::pair<const char*, const char*>>{
+           {"1 2\n3\n", ":2: an edge needs two"},
+           {"1 2\n3 -4\n", ":2: \"-4\" is not a vertex id"},
+           {"1 2\n3 1.000\n", "is not a vertex id"},
+           {"1 2\n3 99999999999999999999\n", "is not a vertex id"},
+           {"1 2\nx y\n", ":2: \"x\" is not a vertex id"},
+           {"ann 2\n1 2\n", ":1: \"ann\" is not a vertex id"},
+           {"3 3 2\n1 2\n", ":2: the edges above have 3 columns"},
+           {"ann bob\nbob cy\n", ":1: expected a Matrix Market banner, or edges"},
+           {"%%MatrixMarkt matrix\n2 2 1\n1 2 1\n", ":1: expected a banner"},
+           {"# nothing\n", "holds no edges"}}) {
+    EXPECT_THAT(testing::refusal([&] { read_graph(text); }), HasSubstr(cause));
+  }
+}
+
 }  // namespace
 }  // namespace sktune
