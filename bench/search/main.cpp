@@ -266,7 +266,7 @@ std::optional<Options> parse(int count, char** words) {
 bool run(const Options& options, std::span<char*> names) {
   bool succeeded = true;
   Hardware hardware(options.device, options.threads);
-  Hardware cpu_only("cpu", options.threads);
+  Hardware cpu_only("cpu", hardware);
   fmt::print(R"({{"cpu": "{}", "threads": {}, "gpu": "{}"}})"
              "\n",
              cpu_model(), hardware.team.size(), hardware.gpu ? hardware.gpu->info().name : "");
