@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <exception>
 #include <functional>
 
@@ -36,7 +37,8 @@ struct Activity {
   Clock::duration queued{};  ///< Behind tuning, so far.
   Clock::time_point run_start;
   Clock::duration latest_run{};
-  bool ran_alone = false;  ///< No other run overlapped either end of the latest.
+  std::uint64_t passed_in_round = 0;  ///< The pacer's own note.
+  bool ran_alone = false;             ///< No other run overlapped either end of the latest.
   bool took_device_memory = false;
 };
 

@@ -1,7 +1,6 @@
 #include "server/engine/engine.h"
 
 #include <fmt/format.h>
-#include <malloc.h>
 #include <openssl/rand.h>
 #include <spdlog/spdlog.h>
 
@@ -12,6 +11,7 @@
 #include "server/engine/budget.h"
 #include "server/engine/devices.h"
 #include "server/engine/general_handle.h"
+#include "server/engine/heap.h"
 #include "server/engine/imported_plan.h"
 #include "server/engine/lu_handle.h"
 #include "server/engine/periodic.h"
@@ -79,7 +79,7 @@ struct Engine::State {
 
   void keep_house() try {
     while (handles.expire(HandleTable::Clock::now() - idle_time)) ++commons.counts.expiries;
-    return_freed_memory();
+    heap.look(budget->used_bytes(host_memory), budget->limit_bytes(host_memory));
     const auto version = commons.database.version();
     if (std::exchange(database_version, version) == version) return;
     const ChargeTo server(budget.get());
@@ -90,23 +90,13 @@ struct Engine::State {
     spdlog::warn("New plans were left unused: {}", error.what());
   }
 
-  /// glibc keeps what is freed for the thread that had it. That suits a steady load, so it is asked
-  /// to give it back only once the load has fallen.
-  void return_freed_memory() {
-    const std::int64_t used_bytes = budget->used_bytes(host_memory);
-    peak_bytes = std::max(peak_bytes, used_bytes);
-    if (used_bytes >= peak_bytes / 2) return;
-    malloc_trim(0);
-    peak_bytes = used_bytes;
-  }
-
   Devices devices;
   Commons& commons = *devices.front().commons;
   HandleTable::Clock::duration idle_time;
   std::shared_ptr<Budget> budget;
   HandleTable handles;
   std::optional<std::int64_t> database_version;
-  std::int64_t peak_bytes = 0;
+  HeapTrimmer heap;
   std::jthread housekeeper;
 };
 

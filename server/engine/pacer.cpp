@@ -31,7 +31,7 @@ void Pacer::lock_shared() {
   activity.ran_alone = running_++ == 0;
   if (tuner_ != Tuner::away) {
     leave();
-    wait_for_tuner(activity.latest_run);
+    activity.passed_in_round = wait_for_tuner(activity.latest_run);
     const auto arrival = std::exchange(now, Clock::now());
     activity.queued += now - arrival;
   }
@@ -41,6 +41,10 @@ void Pacer::lock_shared() {
 void Pacer::unlock_shared() {
   Activity& activity = Activity::current();
   activity.latest_run = Clock::now() - activity.run_start;
+  if (const std::uint64_t round = std::exchange(activity.passed_in_round, 0); round != 0) {
+    const std::scoped_lock lock(mutex_);
+    if (round == round_) --passing_;
+  }
   if (leave() > 0) activity.ran_alone = false;
 }
 
@@ -53,12 +57,15 @@ int Pacer::leave() {
   return others;
 }
 
-void Pacer::wait_for_tuner(Clock::duration own_run) {
-  const auto hold = std::max<Clock::duration>(least_hold, held_runs * own_run);
+std::uint64_t Pacer::wait_for_tuner(Clock::duration own_run) {
   std::unique_lock lock(mutex_);
-  changed_.wait_until(lock, waiting_since_ + hold, [&] { return tuner_ != Tuner::waiting; });
+  const auto end = waiting_since_ + std::max(hold_, held_runs * own_run);
+  changed_.wait_until(lock, end, [&] { return tuner_ != Tuner::waiting; });
   changed_.wait(lock, [&] { return tuner_ != Tuner::measuring; });
   ++running_;
+  if (tuner_ == Tuner::away) return 0;
+  ++passing_;
+  return round_;
 }
 
 std::unique_lock<std::timed_mutex> Pacer::admit_tuning(const ProgressCallback& progress) {
@@ -88,13 +95,20 @@ void Pacer::rest_after(Clock::time_point start) {
 Pacer::Clock::time_point Pacer::take_machine() {
   std::unique_lock lock(mutex_);
   tuner_ = Tuner::waiting;
-  for (auto round = (rest_factor + 1) * least_hold;; round = std::min(2 * round, 1000ms)) {
+  hold_ = least_hold;
+  const auto start = Clock::now();
+  for (auto length = (rest_factor + 1) * least_hold;; length = std::min(2 * length, 1000ms)) {
     waiting_since_ = Clock::now();
-    if (changed_.wait_for(lock, round, [&] { return running_ == 0 || is_stopped_; })) break;
+    ++round_;
+    passing_ = 0;
+    if (changed_.wait_for(lock, length, [&] { return running_ == 0 || is_stopped_; })) break;
+    // Unless one run outlasted the round, it is those that went past that kept the machine busy.
+    hold_ = running_ > passing_ ? least_hold : length;
   }
   tuner_ = is_stopped_ ? Tuner::away : Tuner::measuring;
   throw_if_stopped();
-  return waiting_since_;
+  // The wait held solves up, and so counts as work; but not all of a wait for one very long run.
+  return std::max(start, Clock::now() - 2s);
 }
 
 void Pacer::give_back_machine() {

@@ -37,8 +37,9 @@ class Pacer : public Pace {
   enum class Tuner : std::uint8_t { away, waiting, measuring };
 
   int leave();
-  void wait_for_tuner(Clock::duration own_run);
-  /// Returns when it last began to hold solves back.
+  /// Returns the round in which it went past a waiting tuner, or 0.
+  std::uint64_t wait_for_tuner(Clock::duration own_run);
+  /// Returns the time from which its work is counted.
   Clock::time_point take_machine();
   void give_back_machine();
   void rest_after(Clock::time_point start);
@@ -51,7 +52,10 @@ class Pacer : public Pace {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  Clock::time_point waiting_since_;
+  std::uint64_t round_ = 0;
+  Clock::time_point waiting_since_;  ///< In this round.
+  Clock::duration hold_{};           ///< From then, even for the shortest solves.
+  int passing_ = 0;                  ///< Of the running solves, those that began in this round.
   bool is_stopped_ = false;
 };
 

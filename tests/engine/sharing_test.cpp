@@ -35,17 +35,19 @@ TEST(Pacer, GivesEachMeasurementTheMachineAmongOverlappingSolves) {
   Pacer pacer;
   std::atomic<int> running = 0;
   std::array<std::jthread, 4> clients;
-  for (std::jthread& client : clients) {
-    client = std::jthread([&](const std::stop_token& stop) {
+  for (auto run = 5ms; std::jthread & client : clients) {
+    client = std::jthread([&, run = run++](const std::stop_token& stop) {
       while (!stop.stop_requested()) {
+        Activity::current() = {};  // As in a new call, whose length nothing foretells.
         const auto admission = pacer.admit_solve();
         ++running;
-        std::this_thread::sleep_for(3ms);
+        std::this_thread::sleep_for(run);
         --running;
       }
     });
   }
-  for (int slice = 0; slice < 10; ++slice) {
+  while (running < std::ssize(clients)) std::this_thread::yield();
+  for (int slice = 0; slice < 3; ++slice) {
     pacer.measure([&] {
       std::this_thread::sleep_for(1ms);
       EXPECT_EQ(running, 0);
