@@ -139,7 +139,7 @@ def root():
     return ROOT
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def programs():
     return PROGRAMS
 

@@ -76,6 +76,12 @@ class Daemon {
     return count;
   }
 
+  [[nodiscard]] std::int64_t resident_bytes() const {
+    std::int64_t pages = 0;
+    std::ifstream("/proc/" + std::to_string(process_) + "/statm") >> pages >> pages;
+    return pages * sysconf(_SC_PAGESIZE);
+  }
+
  private:
   [[nodiscard]] std::string file(const char* name) const { return folder_.path() / name; }
 
