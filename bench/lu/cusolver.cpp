@@ -7,7 +7,7 @@
 
 namespace sktune::bench {
 
-void time_cusolver(const Sequence& sequence, LuFactors& factors, Figures& figures) {
+void time_cusolver(const Sequence& sequence, LuFactors factors, Figures& figures) {
   using namespace cuda;
   int devices = 0;
   if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) return;

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Turn bench_lu's lines, on standard input, into a Markdown table."""
 
+import itertools
 import json
 import statistics
 import sys
@@ -9,7 +10,11 @@ PEERS = {"klu": "KLU", "cusolver": "cusolverRf"}
 
 
 def main() -> None:
-    lines = [json.loads(line) for line in sys.stdin]
+    measured = [json.loads(line) for line in sys.stdin]
+    lines = [line for line in measured if "ours_seconds" in line["figures"]]
+    for line, other in itertools.product(lines, measured):
+        if other["matrix"] == line["matrix"]:
+            line["figures"] = other["figures"] | line["figures"]
     peers = [peer for peer in PEERS if any(f"{peer}_seconds" in line["figures"] for line in lines)]
     heads = ["Matrix", "Rows", "L + U", "First, s", "Untuned, ms", "Tuned, ms", "Error"]
     for peer in peers:

@@ -6,8 +6,10 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "bench/lu/sequence.h"
+#include "proto/transport.h"
 
 namespace sktune::bench {
 namespace {
@@ -16,7 +18,7 @@ struct Options {
   std::vector<std::filesystem::path> files;
   EngineOptions engine{.background_tuning = false};
   bool is_quick = false;
-  double most_peer_flops = 1e12;
+  std::set<std::string> solvers{"sktune", "klu", "cusolver"};
 };
 
 nlohmann::json measure(const Options& options, Engine& engine, const std::filesystem::path& file) {
@@ -24,18 +26,19 @@ nlohmann::json measure(const Options& options, Engine& engine, const std::filesy
   const Sequence sequence(file, alone);
   Figures figures;
   std::string plans;
-  [[maybe_unused]] LuFactors factors = time_ours(
-      sequence, engine, options.is_quick ? Effort::quick : Effort::normal, figures, plans);
-  if (figures["flops"] <= options.most_peer_flops) {
-    time_klu(sequence, figures);
-#ifdef SKTUNE_HAS_CUSOLVER
-    try {
-      time_cusolver(sequence, factors, figures);
-    } catch (const std::runtime_error& error) {
-      spdlog::warn("cusolverRf on {}: {}", file.string(), error.what());
-    }
-#endif
+  if (options.solvers.contains("sktune")) {
+    time_ours(sequence, engine, options.is_quick ? Effort::quick : Effort::normal, figures, plans);
   }
+  if (options.solvers.contains("klu")) time_klu(sequence, figures);
+#ifdef SKTUNE_HAS_CUSOLVER
+  try {
+    if (options.solvers.contains("cusolver")) {
+      time_cusolver(sequence, factor(sequence, engine)->factors(), figures);
+    }
+  } catch (const std::runtime_error& error) {
+    spdlog::warn("cusolverRf on {}: {}", file.string(), error.what());
+  }
+#endif
   const Machine& machine = engine.machine();
   const std::string name = file.filename();
   return {{"matrix", name.substr(0, name.find('.'))},
@@ -58,10 +61,14 @@ int main(int argc, char** argv) try {
   app.add_option("--device", options.engine.device);
   app.add_option("--threads", options.engine.threads);
   app.add_flag("--quick", options.is_quick, "Tune with the least effort");
-  app.add_option("--most-peer-flops", options.most_peer_flops, "Spare the peers larger matrices");
+  app.add_option("--solvers", options.solvers, "So that the slow ones can run on spare cores")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(options.solvers));
   CLI11_PARSE(app, argc, argv);
   spdlog::set_default_logger(spdlog::stderr_logger_mt("bench"));
   spdlog::set_level(spdlog::level::warn);
+  sktune::wire::keep_read_buffers_mapped();  // As in the daemon, it spares page faults.
   sktune::Engine engine(options.engine);
   for (const auto& file : options.files) {
     std::cout << sktune::bench::measure(options, engine, file) << '\n' << std::flush;

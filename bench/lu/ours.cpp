@@ -4,19 +4,23 @@
 
 namespace sktune::bench {
 
-LuFactors time_ours(const Sequence& sequence, Engine& engine, Effort effort, Figures& figures,
-                    std::string& plans) {
+std::shared_ptr<Handle> factor(const Sequence& sequence, Engine& engine) {
   const Pattern& pattern = *sequence.pattern;
-  std::string name;
-  figures["ours_first_seconds"] = seconds_of([&] {
-    name = engine.add({Format::csr, pattern.rows, pattern.columns, pattern.row_offsets,
-                       pattern.column_indices, sequence.values(0)},
-                      LuOptions());
-  });
-  const auto handle = engine.find(name);
+  const std::string name =
+      engine.add({Format::csr, pattern.rows, pattern.columns, pattern.row_offsets,
+                  pattern.column_indices, sequence.values(0)},
+                 LuOptions());
+  auto handle = engine.find(name);
   engine.release(name);
+  return handle;
+}
 
-  Buffer<double> x(pattern.rows);
+void time_ours(const Sequence& sequence, Engine& engine, Effort effort, Figures& figures,
+               std::string& plans) {
+  std::shared_ptr<Handle> handle;
+  figures["ours_first_seconds"] = seconds_of([&] { handle = factor(sequence, engine); });
+
+  Buffer<double> x(sequence.b.size());
   LuReport report;
   // The copy stands for the one that the server makes of a client's values.
   const auto solve = [&](int step) {
@@ -41,7 +45,6 @@ LuFactors time_ours(const Sequence& sequence, Engine& engine, Effort effort, Fig
                   {"refactor_seconds", report.refactor_seconds},
                   {"solve_seconds", report.solve_seconds},
                   {"check_seconds", report.check_seconds}});
-  return handle->factors();
 }
 
 }  // namespace sktune::bench

@@ -35,11 +35,12 @@ struct Sequence {
   Buffer<double> b;
 };
 
-/// Returns the factors, from which cusolverRf starts too.
-LuFactors time_ours(const Sequence& sequence, Engine& engine, Effort effort, Figures& figures,
-                    std::string& plans);
+/// Our first factorization, from which cusolverRf starts too.
+std::shared_ptr<Handle> factor(const Sequence& sequence, Engine& engine);
+void time_ours(const Sequence& sequence, Engine& engine, Effort effort, Figures& figures,
+               std::string& plans);
 void time_klu(const Sequence& sequence, Figures& figures);
 /// Adds nothing without a CUDA device.
-void time_cusolver(const Sequence& sequence, LuFactors& factors, Figures& figures);
+void time_cusolver(const Sequence& sequence, LuFactors factors, Figures& figures);
 
 }  // namespace sktune::bench
