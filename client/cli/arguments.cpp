@@ -1,6 +1,7 @@
 #include "client/cli/arguments.h"
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 #include <map>
 #include <utility>
@@ -82,8 +83,8 @@ void add_format(CLI::App& command, Arguments& arguments) {
 }
 
 void add_method_flags(CLI::App& command) {
-  add_word(command, "--method", {"auto", "triangular", "lu", "cg", "bicgstab", "gmres"},
-           "How to solve");
+  add_word(command, "--method",
+           {"auto", "triangular", "tridiagonal", "lu", "cg", "bicgstab", "gmres"}, "How to solve");
   add_word(command, "--preconditioner", {"auto", "none", "jacobi", "ic0", "ilu0"},
            "Of an iteration; auto is ic0 for cg, and otherwise ilu0");
 }
@@ -127,8 +128,13 @@ void add_system_flags(CLI::App& command, Arguments& arguments) {
   add_format(command, arguments);
 }
 
-void add_operation(CLI::App& command) {
-  add_word(command, "--op", {"solve", "multiply"}, "The operation that the plan is for");
+void add_undirected(CLI::App& command, Arguments& arguments) {
+  command.add_flag("--undirected", arguments.undirected, "Of a search: every edge leads both ways");
+}
+
+void add_operation(CLI::App& command, Arguments& arguments) {
+  add_word(command, "--op", {"solve", "multiply", "bfs"}, "The operation that the plan is for");
+  add_undirected(command, arguments);
 }
 
 void add_rhs_count(CLI::App& command, Arguments& arguments) {
@@ -152,7 +158,7 @@ void add_tune(CLI::App& app, Arguments& arguments) {
   command.add_option("files", arguments.inputs, "Matrix files, or folders of them")
       ->type_name("FILE|FOLDER")
       ->required();
-  add_operation(command);
+  add_operation(command, arguments);
   add_system_flags(command, arguments);
   add_rhs_count(command, arguments);
   add_choice(command, "--effort", arguments.effort,
@@ -163,16 +169,19 @@ void add_tune(CLI::App& app, Arguments& arguments) {
   command.add_flag("--force", arguments.force, "Tune even where a plan is stored");
 }
 
-/// The files and flags of a command that takes vectors to a result.
-void add_run_flags(CLI::App& command, Arguments& arguments, const std::string& input_flag,
-                   const std::string& input_name) {
+void add_vectors(CLI::App& command, Arguments& arguments, const std::string& flag,
+                 const std::string& name) {
+  command
+      .add_option(flag, arguments.right_hand_sides,
+                  name + " as .npy, Matrix Market, text or CSV (default: ones)")
+      ->type_name("FILE");
+}
+
+/// The files and flags of a command that has a result.
+void add_run_flags(CLI::App& command, Arguments& arguments) {
   command.add_option("files", arguments.inputs, "Matrix files; - is standard input")
       ->type_name("FILE")
       ->required();
-  command
-      .add_option(input_flag, arguments.right_hand_sides,
-                  input_name + " as .npy, Matrix Market, text or CSV (default: ones)")
-      ->type_name("FILE");
   command
       .add_option("-o,--output", arguments.output,
                   "Where the result goes: .mtx, .npy, .csv, or - for CSV on standard output")
@@ -188,7 +197,8 @@ void add_run_flags(CLI::App& command, Arguments& arguments, const std::string& i
 
 void add_solve(CLI::App& app, Arguments& arguments) {
   CLI::App& command = add_command(app, arguments, solve, "solve", "Solve A x = b for each matrix");
-  add_run_flags(command, arguments, "-b", "Right-hand sides");
+  add_run_flags(command, arguments);
+  add_vectors(command, arguments, "-b", "Right-hand sides");
   add_system_flags(command, arguments);
 
   IterationSettings& settings = arguments.iteration;
@@ -217,7 +227,8 @@ void add_solve(CLI::App& app, Arguments& arguments) {
 void add_multiply(CLI::App& app, Arguments& arguments) {
   CLI::App& command = add_command(app, arguments, multiply, "multiply",
                                   "Compute alpha A x + beta y for each matrix");
-  add_run_flags(command, arguments, "-x", "Vectors");
+  add_run_flags(command, arguments);
+  add_vectors(command, arguments, "-x", "Vectors");
   CLI::Option* y =
       command.add_option("-y", arguments.initial, "Likewise (default: zeros)")->type_name("FILE");
   command.add_option("--alpha", arguments.alpha)->type_name("NUMBER")->capture_default_str();
@@ -229,6 +240,24 @@ void add_multiply(CLI::App& app, Arguments& arguments) {
   add_format(command, arguments);
 }
 
+void add_search(CLI::App& app, Arguments& arguments) {
+  CLI::App& command =
+      add_command(app, arguments, search, "bfs", "Search each matrix or edge list breadth first");
+  add_run_flags(command, arguments);
+  // CLI11 would read an id with a leading zero as octal.
+  const auto take_source = [&arguments](const std::string& word) {
+    const char* const end = word.data() + word.size();
+    const auto [stop, error] = std::from_chars(word.data(), end, arguments.source);
+    if (stop != end || error != std::errc()) throw CLI::ConversionError(word, "--source");
+  };
+  command
+      .add_option_function<std::string>("--source", take_source,
+                                        "The first vertex, as the file names it")
+      ->type_name("VERTEX")
+      ->required();
+  add_undirected(command, arguments);
+}
+
 void add_show(CLI::App& app, Arguments& arguments) {
   CLI::App& command =
       add_command(app, arguments, show, "show", "Explain a stored plan, or why there is none");
@@ -236,7 +265,7 @@ void add_show(CLI::App& app, Arguments& arguments) {
       ->type_name("FILE|FINGERPRINT")
       ->expected(1)
       ->required();
-  add_operation(command);
+  add_operation(command, arguments);
   add_system_flags(command, arguments);
   add_rhs_count(command, arguments);
   add_choice<std::string>(command, "--vectors", arguments.location,
@@ -259,7 +288,7 @@ void add_database_commands(CLI::App& app, Arguments& arguments) {
           ->type_name("FILE|FINGERPRINT");
   forget.add_flag("--all", arguments.all, "Remove all plans")->excludes(patterns);
   add_triangle_flags(forget, arguments);
-  add_operation(forget);
+  add_operation(forget, arguments);
   add_method_flags(forget);
 
   CLI::App& exporting =
@@ -326,7 +355,8 @@ void refuse_clashing_files(const Arguments& arguments) {
 
 std::variant<Arguments, ExitStatus> parse_arguments(int count, char** words) {
   Arguments arguments;
-  CLI::App app("Tunes and runs sparse solves and products on the CPU and the GPU.", "sktune");
+  CLI::App app("Tunes and runs sparse solves, products and searches on the CPU and the GPU.",
+               "sktune");
   app.set_version_flag("--version", "sktune " SKTUNE_VERSION);
   app.add_option("--server", arguments.server,
                  "A daemon's unix:PATH or HOST:PORT (default: work in this process)")
@@ -341,6 +371,7 @@ std::variant<Arguments, ExitStatus> parse_arguments(int count, char** words) {
   add_tune(app, arguments);
   add_solve(app, arguments);
   add_multiply(app, arguments);
+  add_search(app, arguments);
   add_show(app, arguments);
   add_database_commands(app, arguments);
   add_command(app, arguments, list_devices, "devices", "List the hardware that plans run on");

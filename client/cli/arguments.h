@@ -14,9 +14,17 @@ namespace sktune::cli {
 
 enum ExitStatus : std::uint8_t { done = 0, failed = 1, wrong_usage = 2 };
 
-/// What a matrix is for, as `--op` and `--method` say. `direct` is a triangular solve where the
-/// matrix is a triangle, and otherwise an LU.
-enum class Purpose : std::uint8_t { direct, triangular, lu, product, iteration };
+/// What a matrix is for, as `--op` and `--method` say. `direct` is the first of the next three that
+/// suits it.
+enum class Purpose : std::uint8_t {
+  direct,
+  triangular,
+  tridiagonal,
+  lu,
+  product,
+  iteration,
+  search
+};
 
 struct Arguments;
 using Command = ExitStatus (*)(const Arguments&, client::Client&);
@@ -38,6 +46,8 @@ struct Arguments {
   std::optional<client::PreconditionerKind> preconditioner;
   IterationSettings iteration;
   LuSettings lu;
+  bool undirected = false;
+  std::int64_t source = 0;  ///< As the file names it.
 
   client::Effort effort = client::Effort::normal;
   bool force = false;

@@ -9,6 +9,7 @@ ExitStatus tune(const Arguments& arguments, client::Client& client);
 ExitStatus solve(const Arguments& arguments, client::Client& client);
 ExitStatus iterate(const Arguments& arguments, client::Client& client);
 ExitStatus multiply(const Arguments& arguments, client::Client& client);
+ExitStatus search(const Arguments& arguments, client::Client& client);
 ExitStatus show(const Arguments& arguments, client::Client& client);
 ExitStatus list_plans(const Arguments& arguments, client::Client& client);
 ExitStatus forget_plans(const Arguments& arguments, client::Client& client);

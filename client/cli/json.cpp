@@ -176,6 +176,25 @@ std::string product_json(std::string_view file, const client::MatrixSummary& mat
   return to_line(object);
 }
 
+std::string search_json(std::string_view file, const client::MatrixSummary& matrix,
+                        std::int64_t source, std::int64_t reached,
+                        const client::SearchResult& result) {
+  Json variants = Json::array();
+  for (const auto& [variant, frontiers] : result.variants) {
+    variants.push_back({{"variant", variant}, {"frontiers", frontiers}});
+  }
+  Json object = json_of(file, matrix, result.plan);
+  object.update({{"levels", result.frontier_sizes.size()},
+                 {"plan_id", result.plan.id},
+                 {"run_seconds", result.run_seconds},
+                 {"source", source},
+                 {"reached", reached},
+                 {"largest_degree", result.largest_degree},
+                 {"frontier_sizes", result.frontier_sizes},
+                 {"variants", variants}});
+  return to_line(object);
+}
+
 std::string failure_json(std::string_view file, std::string_view reason, std::string_view message) {
   return to_line({{"file", file}, {"error", reason}, {"message", message}});
 }

@@ -28,6 +28,9 @@ std::string iteration_json(std::string_view file, const client::MatrixSummary& m
 std::string product_json(std::string_view file, const client::MatrixSummary& matrix,
                          std::int64_t rhs_count, const client::ProductResult& result,
                          std::string_view plan);
+std::string search_json(std::string_view file, const client::MatrixSummary& matrix,
+                        std::int64_t source, std::int64_t reached,
+                        const client::SearchResult& result);
 std::string failure_json(std::string_view file, std::string_view reason, std::string_view message);
 
 std::string record_json(const TuningRecord& record);

@@ -9,7 +9,6 @@
 
 #include "client/cli/json.h"
 #include "client/cli/text.h"
-#include "matrix/io/matrix_file.h"
 
 namespace sktune::cli {
 namespace {
@@ -25,7 +24,7 @@ client::MatrixView view_of(const MatrixInput& matrix) {
                           .inner = std::visit(indices, matrix.inner)};
   if (matrix.format == Format::csc) view.format = client::Format::csc;
   if (matrix.format == Format::coo) view.format = client::Format::coo;
-  view.values = std::visit(values, *matrix.values);
+  if (matrix.values) view.values = std::visit(values, *matrix.values);
   return view;
 }
 
@@ -35,6 +34,7 @@ std::string_view flags_for(const Error& error, Purpose purpose) {
                         error.reason() == "NOT_POSITIVE_DEFINITE";
   if (purpose == Purpose::iteration) return is_pivot ? " (see --preconditioner)" : "";
   if (error.reason() == "NOT_TRIANGULAR") return " (--lower or --upper)";
+  if (error.reason() == "NOT_TRIDIAGONAL") return " (--method)";
   if (error.reason() == "TOO_MUCH_FILL") return " (--ordering, --method or --memory-budget)";
   if (error.reason() == "MISSING_DIAGONAL") return " (--unit-diagonal)";
   return "";
@@ -56,28 +56,50 @@ bool avoids(std::string_view reason, const std::function<void()>& attempt) {
 client::Handle& Handles::matrix() {
   if (triangular) return *triangular;
   if (lu) return *lu;
+  if (graph) return *graph;
+  if (tridiagonal && !general) return *tridiagonal;
   return general.value();
 }
 
 Handles upload_for(const Arguments& arguments, const client::MatrixView& whole, Upload upload,
                    const client::Client& client, std::optional<client::Lu>* sequence) {
   client::MatrixView matrix = whole;
-  if (upload == Upload::pattern) matrix.values.reset();
+  if (upload != Upload::with_values) matrix.values.reset();
   client::TriangularOptions options = arguments.matrix;
   const client::Precision precision = options.precision;
   const bool keep_plan = options.keep_plan = matrix.values.has_value();  // Repeats time one plan.
   // An embedded server never restarts.
   const bool keep_copy = options.keep_copy = !arguments.server.empty();
   Handles handles;
-  if (arguments.purpose == Purpose::triangular) {
-    handles.triangular = client.triangular(matrix, options);
+  if (arguments.purpose == Purpose::search) {
+    handles.graph =
+        client.graph(matrix, {arguments.undirected, upload == Upload::with_values, keep_copy});
     return handles;
   }
-  if (arguments.purpose == Purpose::direct &&
-      avoids("NOT_TRIANGULAR", [&] { handles.triangular = client.triangular(matrix, options); })) {
+  const bool only_names = upload == Upload::fingerprints;
+  const bool is_free = arguments.purpose == Purpose::direct;
+  /// Makes the handle if it was asked for, or if the choice is free and the matrix is of its kind.
+  const auto makes = [&](Purpose purpose, bool may_suit, std::string_view misfit,
+                         const auto& make) {
+    if (arguments.purpose != purpose) return is_free && may_suit && avoids(misfit, make);
+    make();
+    return true;
+  };
+  if (makes(Purpose::triangular, !only_names, "NOT_TRIANGULAR",
+            [&] { handles.triangular = client.triangular(matrix, options); })) {
     return handles;
   }
-  if (arguments.purpose == Purpose::direct || arguments.purpose == Purpose::lu) {
+  // Every matrix of two rows is tridiagonal, and an LU tells more about it.
+  const bool may_be_tridiagonal =
+      matrix.rows > 2 && matrix.rows == matrix.columns &&
+      (sequence == nullptr || !*sequence || (*sequence)->summary().rows != matrix.rows);
+  const bool is_tridiagonal =
+      makes(Purpose::tridiagonal, may_be_tridiagonal, "NOT_TRIDIAGONAL", [&] {
+        handles.tridiagonal =
+            client.tridiagonal(matrix, {1, false, precision, keep_plan, keep_copy});
+      });
+  if (is_tridiagonal && !(only_names && is_free)) return handles;
+  if (!only_names && (is_free || arguments.purpose == Purpose::lu)) {
     if (sequence != nullptr && *sequence && upload == Upload::with_values &&
         avoids("PATTERN_CHANGED", [&] { (*sequence)->update_values(whole); })) {
       handles.lu.swap(*sequence);
@@ -88,7 +110,7 @@ Handles upload_for(const Arguments& arguments, const client::MatrixView& whole, 
     return handles;
   }
   handles.general = client.matrix(matrix, {arguments.storage, precision, keep_plan, keep_copy});
-  if (arguments.preconditioner) {
+  if (arguments.preconditioner && !only_names) {
     handles.preconditioner =
         client.preconditioner(matrix, *arguments.preconditioner, {precision, keep_plan, keep_copy});
   }
@@ -104,9 +126,14 @@ ExitStatus for_each_matrix(const std::vector<std::string>& files, Upload upload,
     std::optional<int> first_index;  // Absent until the file has been read.
     try {
       Handles handles = [&] {
-        const MatrixFile contents = read_matrix_file(file);
+        GraphFile contents = arguments.purpose == Purpose::search
+                                 ? read_graph_file(file)
+                                 : GraphFile{read_matrix_file(file)};
         first_index = contents.first_index;
-        return upload_for(arguments, view_of(contents.matrix), upload, client, &sequence);
+        Handles made = upload_for(arguments, view_of(contents.matrix), upload, client, &sequence);
+        contents.matrix = {.rows = contents.matrix.rows, .outer = {}, .inner = {}, .values = {}};
+        made.names = std::move(contents);
+        return made;
       }();
       action(file, handles);
       if (handles.lu) sequence.swap(handles.lu);

@@ -7,25 +7,30 @@
 #include <vector>
 
 #include "client/cli/arguments.h"
+#include "matrix/io/matrix_file.h"
 
 namespace sktune::cli {
 
 /// Tuning and looking up need only the pattern, so they work whatever the values are. An LU's
-/// pivots need the values too.
-enum class Upload : std::uint8_t { pattern, with_values };
+/// pivots need the values too. `fingerprints` gives the cheapest handle for each that may have
+/// plans.
+enum class Upload : std::uint8_t { pattern, with_values, fingerprints };
 
 /// The handles that a file's matrix needs for the command's purpose.
 struct Handles {
   std::optional<client::Triangular> triangular;
+  std::optional<client::Tridiagonal> tridiagonal;
   std::optional<client::Lu> lu;
   std::optional<client::Matrix> general;
   std::optional<client::Preconditioner> preconditioner;
+  std::optional<client::Graph> graph;
+  GraphFile names;  ///< Without its matrix.
 
   /// The matrix's own.
   [[nodiscard]] client::Handle& matrix();
 };
 
-/// `matrix` has values. `sequence` is the LU of an earlier file, if any. It is taken over, with its
+/// `sequence` is the LU of an earlier file, if any. It is taken over, with its
 /// pivots, if this matrix has no other entries.
 Handles upload_for(const Arguments& arguments, const client::MatrixView& matrix, Upload upload,
                    const client::Client& client, std::optional<client::Lu>* sequence = nullptr);

@@ -38,7 +38,11 @@ void settle_purpose(const CLI::App& command, Arguments& arguments) {
     }
   };
   const bool multiplies = arguments.command == multiply || word_of(command, "--op") == "multiply";
-  allow_only_if(!multiplies, {"--method"}, "solves");
+  const bool searches = arguments.command == search || word_of(command, "--op") == "bfs";
+  allow_only_if(!multiplies && !searches, {"--method"}, "solves");
+  allow_only_if(!searches, {"--transpose", "--precision", "--rhs-count"}, "solves and products");
+  allow_only_if(searches, {"--undirected"}, "searches");
+  if (searches) arguments.purpose = Purpose::search;
   if (multiplies) arguments.purpose = Purpose::product;
   using enum IterativeMethod;
   for (const IterativeMethod method : {cg, bicgstab, gmres}) {
@@ -61,6 +65,7 @@ void settle_purpose(const CLI::App& command, Arguments& arguments) {
   };
   settle(Purpose::triangular, "triangular", {"--lower", "--upper", "--unit-diagonal"},
          "triangular solves");
+  settle(Purpose::tridiagonal, "tridiagonal", {}, "");
   settle(Purpose::lu, "lu",
          {"--ordering", "--pivot-threshold", "--zero-pivot-tolerance", "--pivot-boost",
           "--memory-budget"},

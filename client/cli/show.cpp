@@ -22,6 +22,7 @@ struct Finding {
   client::MatrixSummary matrix;
   client::PlanReport report;
   std::vector<TuningRecord> others;  ///< The nearest key first.
+  std::string rule = {};             ///< The plan in the handle's own words, if there is a handle.
 
   /// Sorts `records` by their distance from the report's key. The nearest becomes the report's
   /// record if it matches, or if `any_will_do`.
@@ -42,6 +43,7 @@ struct Finding {
 Finding find_by_matrix(const std::string& file, const client::Handle& matrix,
                        const Arguments& arguments, const client::Client& client) {
   Finding finding{file, matrix.summary(), matrix.report(arguments.use), {}};
+  finding.rule = finding.report.plan;
   finding.report.key.location = arguments.location;
   finding.take(client.list_plans(finding.matrix.fingerprint, client::Profiles::include), false);
   return finding;
@@ -56,11 +58,19 @@ Finding find_by_fingerprint(const std::string& prefix, const Arguments& argument
   Arguments alike = arguments;
   alike.matrix.triangle =
       any.key.options.starts_with("upper") ? client::Triangle::upper : client::Triangle::lower;
-  const auto is_product = [](const TuningRecord& each) { return each.key.operation == "product"; };
-  if (std::ranges::all_of(records, is_product)) alike.purpose = Purpose::product;
-  const auto is_lu = [](const TuningRecord& each) { return each.key.operation == "lu"; };
-  if (alike.purpose == Purpose::direct && std::ranges::any_of(records, is_lu))
-    alike.purpose = Purpose::lu;
+  constexpr std::array<std::pair<std::string_view, Purpose>, 5> likeliest_first{
+      {{"lu", Purpose::lu},
+       {"triangular", Purpose::triangular},
+       {"tridiagonal", Purpose::tridiagonal},
+       {"product", Purpose::product},
+       {"bfs", Purpose::search}}};
+  for (const auto& [operation, purpose] : likeliest_first) {
+    const auto found = std::ranges::find(
+        records, operation, [](const TuningRecord& each) { return each.key.operation; });
+    if (alike.purpose != Purpose::direct || found == records.end()) continue;
+    alike.purpose = purpose;
+    alike.undirected = found->key.options == "undirected";
+  }
   constexpr std::array origin{0};
   constexpr std::array one{1.0};
   Handles handles = upload_for(alike,
@@ -103,6 +113,9 @@ std::string describe(const Finding& finding) {
         describe_miss(finding), report.plan);
   }
   std::string text = fmt::format("{}\n{}", finding.title, cli::describe(*report.record));
+  if (report.record->key.operation == "bfs" && !finding.rule.empty()) {
+    text += "\n\nIts levels are classes of frontier, and the rule in use is\n" + finding.rule;
+  }
   if (report.record->key != report.key) {
     text += "\n\nThis is the nearest plan, and would not be used here. It differs in\n  " +
             cli::describe(compare_keys(report.record->key, report.key));

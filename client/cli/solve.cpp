@@ -54,9 +54,12 @@ ExitStatus solve(const Arguments& arguments, client::Client& client) {
   const auto solve_and_report = [&](const std::string& file, Handles& handles) {
     const client::MatrixSummary& summary = handles.matrix().summary();
     const Vectors& b = right_hand_sides.of_length(summary.rows);
-    client::SolveResult result = handles.lu
-                                     ? solve_in_precision(*handles.lu, b, arguments)
-                                     : solve_in_precision(handles.triangular.value(), b, arguments);
+    const auto solve_by = [&](const auto& solver) {
+      return solve_in_precision(solver, b, arguments);
+    };
+    client::SolveResult result =
+        handles.triangular ? solve_by(*handles.triangular)
+                           : solve_by(static_cast<const client::DirectSolver&>(handles.matrix()));
     if (handles.lu) {
       // Only a handle's report always has the growth and the condition of its latest values.
       result.lu = handles.lu->report({arguments.use.transposed, b.columns}).lu;

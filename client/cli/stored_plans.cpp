@@ -88,11 +88,9 @@ ExitStatus forget_plans(const Arguments& arguments, client::Client& client) {
   }
   const auto note_fingerprint = [&](const std::string& /*file*/, Handles& handles) {
     fingerprints.insert(handles.matrix().summary().fingerprint);
+    if (handles.tridiagonal) fingerprints.insert(handles.tridiagonal->summary().fingerprint);
   };
-  // A whole matrix has one fingerprint whatever it is for, so nothing need be factored.
-  Arguments naming = arguments;
-  if (naming.purpose != Purpose::triangular) naming.purpose = Purpose::product;
-  if (for_each_matrix(files, Upload::pattern, naming, client, note_fingerprint) != done) {
+  if (for_each_matrix(files, Upload::fingerprints, arguments, client, note_fingerprint) != done) {
     return failed;
   }
 

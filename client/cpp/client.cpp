@@ -26,6 +26,26 @@ Lu Client::lu(const MatrixView& matrix, const LuOptions& options, const CallOpti
                                            Deadline(call)));
 }
 
+Tridiagonal Client::tridiagonal(Values diagonals, const TridiagonalOptions& options,
+                                const CallOptions& call) const {
+  const std::int64_t rows = describe(diagonals).length() / 3;
+  return tridiagonal({.rows = rows, .columns = rows, .values = diagonals}, options, call);
+}
+
+Tridiagonal Client::tridiagonal(const MatrixView& matrix, const TridiagonalOptions& options,
+                                const CallOptions& call) const {
+  return Tridiagonal(std::make_shared<RemoteMatrix>(connection_, encode(options), matrix,
+                                                    options.keep_copy, Deadline(call)));
+}
+
+Graph Client::graph(const MatrixView& matrix, const GraphOptions& options,
+                    const CallOptions& call) const {
+  MatrixView pattern = matrix;
+  pattern.values.reset();
+  return Graph(std::make_shared<RemoteMatrix>(connection_, encode(options), pattern,
+                                              options.keep_copy, Deadline(call)));
+}
+
 Matrix Client::matrix(const MatrixView& matrix, const MatrixOptions& options,
                       const CallOptions& call) const {
   return Matrix(std::make_shared<RemoteMatrix>(connection_, encode(options), matrix,

@@ -101,6 +101,34 @@ std::future<SolveResult> Triangular::solve_async(std::span<const float> b, std::
   return start_solve(matrix(), b, x, options, call);
 }
 
+SolveResult DirectSolver::solve(std::span<const double> b, std::span<double> x,
+                                const DirectSolveOptions& options, const CallOptions& call) const {
+  return run(*matrix(), encode(options), b, x, {.values = options.values}, Deadline(call)).result;
+}
+
+SolveResult DirectSolver::solve(std::span<const float> b, std::span<float> x,
+                                const DirectSolveOptions& options, const CallOptions& call) const {
+  return run(*matrix(), encode(options), b, x, {.values = options.values}, Deadline(call)).result;
+}
+
+SearchResult Graph::search(std::span<const std::int32_t> sources, std::span<std::int32_t> trees,
+                           const SearchOptions& options, const CallOptions& call) const {
+  SearchReport report;
+  const auto note = [&](const v1::TaskProgress& progress) {
+    const auto& sizes = progress.frontier_sizes();
+    if (report.variants.empty() || report.variants.back().variant != progress.variant()) {
+      report.variants.push_back({progress.variant()});
+    }
+    report.variants.back().frontiers += sizes.size();
+    report.frontier_sizes.insert(report.frontier_sizes.end(), sizes.begin(), sizes.end());
+  };
+  const auto [result, reply] =
+      run(*matrix(), encode(options), sources, trees,
+          {.on_attempt = [&] { report = {}; }, .on_progress = note}, Deadline(call));
+  report.largest_degree = reply.largest_degree();
+  return {result, std::move(report)};
+}
+
 SolveResult Preconditioner::solve(std::span<const double> b, std::span<double> x, bool transposed,
                                   const CallOptions& call) const {
   return solve_with(*matrix(), b, x, {.transposed = transposed}, Deadline(call));

@@ -24,12 +24,12 @@ struct Cargo {
   wire::Bytes initial;
   std::span<std::byte> x;
   v1::Array x_array;  ///< Describes x.
-  std::function<void(double)> on_residual;
+  std::function<void(const v1::TaskProgress&)> on_progress;
   wire::Bytes values;
 
-  /// Says whether the reply only reports an iteration's progress, and passes that on.
+  /// Says whether the reply only reports progress, and passes that on.
   [[nodiscard]] bool takes_progress(const v1::SolveReply& reply) const {
-    for (const double residual : reply.progress().residuals()) on_residual(residual);
+    if (reply.has_progress() && on_progress) on_progress(reply.progress());
     return reply.has_progress();
   }
 };

@@ -1,18 +1,8 @@
 #include "client/cpp/messages.h"
-#include "client/cpp/run.h"
+#include "client/cpp/remote_matrix.h"
 #include "sktune/handle.h"
 
 namespace sktune::client {
-
-SolveResult Lu::solve(std::span<const double> b, std::span<double> x, const LuSolveOptions& options,
-                      const CallOptions& call) const {
-  return run(*matrix(), encode(options), b, x, {.values = options.values}, Deadline(call)).result;
-}
-
-SolveResult Lu::solve(std::span<const float> b, std::span<float> x, const LuSolveOptions& options,
-                      const CallOptions& call) const {
-  return run(*matrix(), encode(options), b, x, {.values = options.values}, Deadline(call)).result;
-}
 
 LuFactors Lu::factors(const CallOptions& call) const {
   const Deadline deadline(call);

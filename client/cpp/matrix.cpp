@@ -23,9 +23,13 @@ template <class Real>
 IterationResult iterate_with(RemoteMatrix& matrix, RemoteMatrix* preconditioner,
                              std::span<const Real> b, std::span<Real> x,
                              const IterationOptions& options, const CallOptions& call) {
-  const auto [result, reply] =
-      run(matrix, encode(options), b, x,
-          {options.starts_from_x, preconditioner, options.on_residual}, Deadline(call));
+  Extras extras{options.starts_from_x, preconditioner};
+  if (options.on_residual) {
+    extras.on_progress = [&](const v1::TaskProgress& progress) {
+      for (const double residual : progress.residuals()) options.on_residual(residual);
+    };
+  }
+  const auto [result, reply] = run(matrix, encode(options), b, x, extras, Deadline(call));
   if (!reply.has_iteration()) return {};
   const v1::IterationResult& outcome = reply.iteration();
   const Convergence convergence{static_cast<Ending>(outcome.ending() - v1::ENDING_CONVERGED),

@@ -75,6 +75,20 @@ v1::UploadRequest encode(const LuOptions& options) {
   return request;
 }
 
+v1::UploadRequest encode(const TridiagonalOptions& options) {
+  v1::UploadRequest request = upload_of(options);
+  request.mutable_tridiagonal()->set_systems(options.systems);
+  request.mutable_tridiagonal()->set_interleaved(options.interleaved);
+  return request;
+}
+
+v1::UploadRequest encode(const GraphOptions& options) {
+  v1::UploadRequest request;
+  request.set_keep_plan(options.keep_plan);
+  request.mutable_graph()->set_undirected(options.undirected);
+  return request;
+}
+
 v1::UploadRequest encode(const MatrixOptions& options) {
   v1::UploadRequest request = upload_of(options);
   request.mutable_general()->set_storage(static_cast<v1::Storage>(options.storage));
@@ -91,8 +105,15 @@ v1::SolveRequest encode(const SolveOptions& options) {
   return solve_of(options);
 }
 
-v1::SolveRequest encode(const LuSolveOptions& options) {
+v1::SolveRequest encode(const DirectSolveOptions& options) {
   return solve_of(options);
+}
+
+v1::SolveRequest encode(const SearchOptions& options) {
+  v1::SolveRequest request;
+  request.set_verify(options.verify);
+  request.mutable_task()->mutable_search()->set_report_frontiers(options.report_frontiers);
+  return request;
 }
 
 v1::SolveRequest encode(const ProductOptions& options) {

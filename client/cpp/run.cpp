@@ -7,16 +7,18 @@
 namespace sktune::client {
 namespace {
 
-template <class Real>
-std::int64_t count_columns(const MatrixSummary& matrix, bool transposed, std::span<const Real> b,
-                           std::span<Real> x) {
-  if (std::is_same_v<Real, float> != (matrix.precision == Precision::f32)) {
+template <class Element>
+std::int64_t count_columns(const MatrixSummary& matrix, bool transposed, std::span<const Element> b,
+                           std::span<Element> x) {
+  constexpr bool searches = std::is_integral_v<Element>;
+  if (!searches && std::is_same_v<Element, float> != (matrix.precision == Precision::f32)) {
     throw Error(Code::invalid_argument, "BAD_TYPE",
                 matrix.precision == Precision::f32 ? "this handle's vectors are floats"
                                                    : "this handle's vectors are doubles");
   }
-  const std::int64_t b_rows = transposed ? matrix.rows : matrix.columns;
-  const std::int64_t x_rows = transposed ? matrix.columns : matrix.rows;
+  auto [b_rows, x_rows] = searches ? std::pair(std::int64_t{1}, 2 * matrix.rows)
+                                   : std::pair(matrix.columns, matrix.rows);
+  if (transposed) std::swap(b_rows, x_rows);
   const std::int64_t columns =
       b_rows + x_rows == 0 ? 1 : (std::ssize(b) + std::ssize(x)) / (b_rows + x_rows);
   if (columns * b_rows != std::ssize(b) || columns * x_rows != std::ssize(x)) {
@@ -45,9 +47,9 @@ void with_preconditioner(RemoteMatrix* preconditioner, v1::SolveRequest& request
 
 }  // namespace
 
-template <class Real>
-Answer run(RemoteMatrix& matrix, v1::SolveRequest request, std::span<const Real> b,
-           std::span<Real> x, const Extras& extras, const Deadline& deadline) {
+template <class Element>
+Answer run(RemoteMatrix& matrix, v1::SolveRequest request, std::span<const Element> b,
+           std::span<Element> x, const Extras& extras, const Deadline& deadline) {
   const std::int64_t columns = count_columns(matrix.summary(), request.use().transposed(), b, x);
   if (columns == 0) {
     if (extras.values) matrix.update_values(*extras.values, deadline);
@@ -55,25 +57,26 @@ Answer run(RemoteMatrix& matrix, v1::SolveRequest request, std::span<const Real>
   }
 
   // An attempt that fails half-way must leave the inputs whole for the next.
-  std::vector<Real> separate_b;
-  const std::less<const Real*> before;
+  std::vector<Element> separate_b;
+  const std::less<const Element*> before;
   if (before(b.data(), x.data() + x.size()) && before(x.data(), b.data() + b.size())) {
     separate_b.assign(b.begin(), b.end());
     b = separate_b;
   }
-  const std::vector<Real> initial(x.begin(), extras.sends_x ? x.end() : x.begin());
+  const std::vector<Element> initial(x.begin(), extras.sends_x ? x.end() : x.begin());
 
   const Cargo cargo{
       std::as_bytes(b),          std::as_bytes(std::span(initial)),
-      std::as_writable_bytes(x), describe(Values(std::span<const Real>(x))),
-      extras.on_residual,        extras.values ? bytes_of(*extras.values) : wire::Bytes()};
+      std::as_writable_bytes(x), describe(std::span<const Element>(x)),
+      extras.on_progress,        extras.values ? bytes_of(*extras.values) : wire::Bytes()};
   request.mutable_use()->set_rhs_count(columns);
-  *request.mutable_b() = describe(Values(b));
+  *request.mutable_b() = describe(b);
   if (extras.sends_x) *request.mutable_initial() = cargo.x_array;
   if (extras.values) *request.mutable_values() = describe(*extras.values);
   Answer answer;
   bool is_shared = false;
   const auto send = [&](Session& session) {
+    if (extras.on_attempt) extras.on_attempt();
     answer.reply = session.on_lane(deadline, [&](Lane& lane) {
       is_shared = lane.is_shared();
       return lane.solve(request, cargo, deadline);
@@ -92,5 +95,7 @@ template Answer run(RemoteMatrix&, v1::SolveRequest, std::span<const float>, std
                     const Extras&, const Deadline&);
 template Answer run(RemoteMatrix&, v1::SolveRequest, std::span<const double>, std::span<double>,
                     const Extras&, const Deadline&);
+template Answer run(RemoteMatrix&, v1::SolveRequest, std::span<const std::int32_t>,
+                    std::span<std::int32_t>, const Extras&, const Deadline&);
 
 }  // namespace sktune::client

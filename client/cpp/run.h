@@ -11,7 +11,8 @@ namespace sktune::client {
 struct Extras {
   bool sends_x = false;  ///< As the request's `initial`.
   RemoteMatrix* preconditioner = nullptr;
-  std::function<void(double)> on_residual = {};
+  std::function<void()> on_attempt = {};  ///< A request that is sent again reports afresh.
+  std::function<void(const v1::TaskProgress&)> on_progress = {};
   std::optional<Values> values = {};
 };
 
@@ -20,9 +21,9 @@ struct Answer {
   v1::SolveReply reply;  ///< Empty if there were no columns.
 };
 
-/// `request` lacks its handles, its arrays and their count. For `Real` float or double.
-template <class Real>
-Answer run(RemoteMatrix& matrix, v1::SolveRequest request, std::span<const Real> b,
-           std::span<Real> x, const Extras& extras, const Deadline& deadline);
+/// `request` lacks its handles, its arrays and their count. For float, double or int32_t.
+template <class Element>
+Answer run(RemoteMatrix& matrix, v1::SolveRequest request, std::span<const Element> b,
+           std::span<Element> x, const Extras& extras, const Deadline& deadline);
 
 }  // namespace sktune::client

@@ -50,7 +50,7 @@ class SharedLane final : public Lane {
                        const Deadline& deadline) override {
     const std::span<std::byte> x = cargo.x;
     // The server finishes a solve that was given up, and must not write the caller's x then.
-    Place result = deadline.can_end_early() || cargo.on_residual ? Place() : place_of(x);
+    Place result = deadline.can_end_early() || cargo.on_progress ? Place() : place_of(x);
     const bool is_staged = !result.region;
     if (is_staged) result = stage(output_, x.size());
 

@@ -151,6 +151,10 @@ bool is_vector_output(const std::filesystem::path& path) {
   return format == ".mtx" || format == ".npy" || format == ".csv";
 }
 
+bool is_csv_output(const std::filesystem::path& path) {
+  return format_of(path) == ".csv";
+}
+
 void write_vectors(const std::filesystem::path& path, const Vectors& vectors) {
   if (!is_vector_output(path)) {
     throw Error(Code::invalid_argument, "WRITE_FAILED",

@@ -25,6 +25,7 @@ Vectors read_vectors(const std::filesystem::path& path, std::int64_t rows,
 /// Whether `write_vectors` knows this name's format: .mtx, .npy, .csv, or "-" for CSV on standard
 /// output.
 bool is_vector_output(const std::filesystem::path& path);
+bool is_csv_output(const std::filesystem::path& path);
 
 /// Writes the whole file or nothing. Every value reads back exactly.
 void write_vectors(const std::filesystem::path& path, const Vectors& vectors);

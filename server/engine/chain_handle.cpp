@@ -112,12 +112,14 @@ PlanReport report_all(const std::vector<PlanSlot*>& all, PlanChooser& plans) {
 }
 
 void check_shapes(const MatrixSummary& summary, const RunRequest& request) {
-  if (request.values != nullptr && summary.operation != "lu") {
-    throw Error(Code::invalid_argument, "WRONG_HANDLE", "only an LU takes values with a solve");
+  if (request.values != nullptr && summary.operation != "lu" &&
+      summary.operation != "tridiagonal") {
+    throw Error(Code::invalid_argument, "WRONG_HANDLE",
+                "only an LU and tridiagonal systems take values with a solve");
   }
   const Use& use = request.use;
   check_use(use);
-  const std::size_t row_bytes = use.rhs_count * bytes_of(summary.precision);
+  const std::size_t row_bytes = use.rhs_count * summary.element_bytes();
   const bool fits = request.b.size() == summary.input_rows(use) * row_bytes &&
                     request.x.size() == summary.output_rows(use) * row_bytes &&
                     (request.initial.empty() || request.initial.size() == request.x.size());

@@ -17,7 +17,9 @@
 #include "server/engine/periodic.h"
 #include "server/engine/plan_slot.h"
 #include "server/engine/preconditioner_handle.h"
+#include "server/engine/search_handle.h"
 #include "server/engine/triangle_handle.h"
+#include "server/engine/tridiagonal_handle.h"
 #include "sktune/error.h"
 
 namespace sktune {

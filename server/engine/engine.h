@@ -68,13 +68,30 @@ struct LuOptions {
   bool keep_plan = false;  ///< For as long as the pivots last.
 };
 
-/// What a matrix is for. Each has a `make_handle` of its own.
-using HandleOptions =
-    std::variant<TriangleOptions, GeneralOptions, PreconditionerOptions, LuOptions>;
+/// Systems of one size, as one matrix of all their rows.
+struct TridiagonalOptions {
+  std::int64_t systems = 1;
+  /// All first rows, then all second rows, and so on. Otherwise system by system.
+  bool interleaved = false;
+  Precision precision = Precision::f64;
+  bool keep_plan = false;
+};
 
-/// Other handles can start from a bare pattern, but pivots depend on values.
-inline bool needs_values(const HandleOptions& options) {
-  return std::holds_alternative<LuOptions>(options);
+/// A graph, to be searched breadth first.
+struct SearchOptions {
+  bool undirected = false;  ///< Every edge leads both ways.
+  bool keep_plan = false;
+};
+
+/// What a matrix is for. Each has a `make_handle` of its own.
+using HandleOptions = std::variant<TriangleOptions, GeneralOptions, PreconditionerOptions,
+                                   LuOptions, TridiagonalOptions, SearchOptions>;
+
+/// Whether a handle can be made of the pattern alone, and be given its values afterwards.
+inline bool starts_from_pattern(const HandleOptions& options) {
+  return std::holds_alternative<TriangleOptions>(options) ||
+         std::holds_alternative<GeneralOptions>(options) ||
+         std::holds_alternative<PreconditionerOptions>(options);
 }
 
 /// Thread-safe. It must outlive its handles and pins. A handle is open only to its `owner`.

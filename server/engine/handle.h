@@ -35,7 +35,7 @@ struct Use {
 
 struct MatrixSummary {
   std::string fingerprint;
-  std::string operation;  ///< "triangular", "product", "lu", or a preconditioner's kind.
+  std::string operation;  ///< As in a plan's key, or a preconditioner's kind.
   Precision precision = Precision::f64;
   Part part = Part::whole;
   std::int64_t rows = 0;
@@ -43,11 +43,18 @@ struct MatrixSummary {
   std::int64_t entries = 0;  ///< Of the canonical pattern.
   LevelSummary levels;
 
+  /// A graph's b is a source, and its x the depths and the parents, all as indices.
+  [[nodiscard]] bool is_graph() const { return operation == "bfs"; }
+  [[nodiscard]] std::size_t element_bytes() const {
+    return is_graph() ? sizeof(Index) : bytes_of(precision);
+  }
   /// The lengths of one b and of one x.
   [[nodiscard]] std::int64_t input_rows(const Use& use) const {
+    if (is_graph()) return 1;
     return use.transposed ? rows : columns;
   }
   [[nodiscard]] std::int64_t output_rows(const Use& use) const {
+    if (is_graph()) return 2 * rows;
     return use.transposed ? columns : rows;
   }
 };
@@ -96,7 +103,8 @@ struct RunRequest {
   std::span<const std::byte> initial = {};  ///< In the shape of x; empty for zeros.
   std::optional<ProductTask> product = {};
   std::optional<IterationTask> iteration = {};
-  /// For an LU: new values to take, as by `update_values`. They stay only if the solve succeeds.
+  /// For an LU or tridiagonal systems: new values to take, as by `update_values`. They stay only
+  /// if the solve succeeds.
   ValueArray* values = nullptr;
 };
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
+#include <algorithm>
 #include <utility>
 
 #include "kernels/search/check.h"
@@ -110,17 +110,11 @@ class SearchHandle : public Handle {
   /// Checks the whole request. The sources are copied first, since b may change meanwhile.
   [[nodiscard]] std::vector<Index> sources_of(const RunRequest& request) const {
     check_has_no_task(summary(), request);
-    if (request.values != nullptr) refuse_values();
+    check_shapes(summary(), request);
     check_search_use(request.use);
     const std::int64_t vertices = summary().rows;
     std::vector<Index> sources(request.use.rhs_count);
-    const std::size_t bytes = std::span(sources).size_bytes();
-    if (request.b.size() != bytes || request.x.size() != 2 * vertices * bytes) {
-      throw Error(Code::invalid_argument, "BAD_SHAPE",
-                  fmt::format("b must hold {0} int32 sources, and x {0} x 2 x {1} int32",
-                              sources.size(), vertices));
-    }
-    if (bytes > 0) std::memcpy(sources.data(), request.b.data(), bytes);
+    std::ranges::copy(request.b, std::as_writable_bytes(std::span(sources)).begin());
     for (const Index source : sources) {
       if (source >= 0 && source < vertices) continue;
       throw Error(

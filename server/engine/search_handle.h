@@ -7,11 +7,6 @@
 
 namespace sktune {
 
-struct SearchOptions {
-  bool undirected = false;  ///< Every edge leads both ways.
-  bool keep_plan = false;
-};
-
 /// Entry (i, j) of the square matrix is an edge from i to j, even if it is a stored zero. Values
 /// are ignored, and may be absent.
 ///

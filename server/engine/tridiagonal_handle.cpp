@@ -161,7 +161,7 @@ class TridiagonalHandle : public Handle {
 
   RunResult run(const RunRequest& request) override {
     check_has_no_task(summary_, request);
-    check_shapes(summary_, {.use = request.use, .b = request.b, .x = request.x});
+    check_shapes(summary_, request);
     const bool is_fresh = request.values != nullptr;
     const auto own = is_fresh ? arranged(std::move(*request.values), order_) : current();
     if (!own) {

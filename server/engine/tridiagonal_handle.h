@@ -1,21 +1,11 @@
 // A client's tridiagonal system, or a batch of them.
 #pragma once
 
-#include <cstdint>
 #include <memory>
 
 #include "server/engine/services.h"
 
 namespace sktune {
-
-/// Systems of one size, as one matrix of all their rows.
-struct TridiagonalOptions {
-  std::int64_t systems = 1;
-  /// All first rows, then all second rows, and so on. Otherwise system by system.
-  bool interleaved = false;
-  Precision precision = Precision::f64;
-  bool keep_plan = false;
-};
 
 /// `matrix` is a sparse one, or else it has no indices and its values are the lower diagonals, the
 /// diagonals and the upper diagonals, each laid out like b. A system's first lower and last upper

@@ -61,6 +61,7 @@ v1::SolveReply encode(const RunResult& result) {
   if (result.phases) *reply.mutable_phases() = encode(*result.phases);
   if (result.iteration) *reply.mutable_iteration() = encode(*result.iteration);
   if (result.lu) *reply.mutable_lu() = wire::encode(*result.lu);
+  if (result.search) reply.set_largest_degree(result.search->largest_degree);
   return reply;
 }
 

@@ -113,18 +113,21 @@ MatrixInput read_matrix(const v1::Matrix& matrix, wire::Stream& stream) {
 }
 
 v1::ElementType vector_type(const MatrixSummary& matrix) {
+  if (matrix.is_graph()) return v1::ELEMENT_TYPE_I32;
   return matrix.precision == Precision::f32 ? v1::ELEMENT_TYPE_F32 : v1::ELEMENT_TYPE_F64;
 }
 
 std::size_t vector_bytes(const MatrixSummary& matrix, std::int64_t rows, const Use& use,
                          v1::ElementType type, std::int64_t length) {
-  if (type != vector_type(matrix))
-    refuse_type("this handle's vectors", type, name_of(matrix.precision));
+  if (type != vector_type(matrix)) {
+    refuse_type("this handle's vectors", type,
+                matrix.is_graph() ? "i32" : name_of(matrix.precision));
+  }
   if (length != rows * use.rhs_count) {
     refuse("LENGTH_MISMATCH", fmt::format("there are {} elements for {} rows x {} right-hand sides",
                                           length, rows, use.rhs_count));
   }
-  return length * bytes_of(matrix.precision);
+  return length * matrix.element_bytes();
 }
 
 HandleOptions decode_options(const v1::UploadRequest& request) {
@@ -152,6 +155,13 @@ HandleOptions decode_options(const v1::UploadRequest& request) {
     }
     case v1::UploadRequest::kLu:
       return LuOptions{wire::decode(request.lu()), precision, request.keep_plan()};
+    case v1::UploadRequest::kTridiagonal: {
+      const v1::TridiagonalOptions& batch = request.tridiagonal();
+      return TridiagonalOptions{batch.has_systems() ? batch.systems() : 1, batch.interleaved(),
+                                precision, request.keep_plan()};
+    }
+    case v1::UploadRequest::kGraph:
+      return SearchOptions{request.graph().undirected(), request.keep_plan()};
     default:
       refuse("BAD_OPTION", "name an operation, such as `triangular`");
   }

@@ -49,7 +49,7 @@ void upload(const Backend& backend, Call& call) {
     read_end<v1::UploadRequest>(call);
     return read;
   });
-  if (needs_values(options)) matrix.values = values.get();
+  if (!starts_from_pattern(options)) matrix.values = values.get();
   const auto [name, handle] = caller.add(std::move(matrix), options);
   try {
     auto late = values.valid() ? values.get() : std::nullopt;

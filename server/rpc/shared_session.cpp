@@ -94,7 +94,7 @@ class Session {
     RunRequest run = decode_run(request);
     const auto vector = [&](const v1::SharedArray& array, std::int64_t rows) {
       vector_bytes(matrix, rows, run.use, array.type(), array.length());
-      return locate(array, bytes_of(matrix.precision));
+      return locate(array, matrix.element_bytes());
     };
     const auto input = [&](const v1::SharedArray& array, std::int64_t rows, const char* name) {
       const auto bytes = vector(array, rows);

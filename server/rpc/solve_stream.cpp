@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <memory>
 #include <vector>
 
@@ -42,6 +43,20 @@ bool is_typed(const v1::Array& array) {
   return array.type() != v1::ELEMENT_TYPE_UNSPECIFIED;
 }
 
+/// Calls `body` with a zero of the type of the handle's vectors.
+void with_element(const MatrixSummary& matrix, const auto& body) {
+  matrix.is_graph() ? body(Index{}) : with_real(matrix.precision, body);
+}
+
+template <class Element>
+Element to_element(double number) {
+  if (std::is_integral_v<Element> &&
+      !(number == std::trunc(number) && std::abs(number) <= max_rows)) {
+    refuse("BAD_SOURCE", "a source is the number of a vertex");
+  }
+  return static_cast<Element>(number);
+}
+
 /// With a tall matrix, a few bytes of b could otherwise ask for terabytes of x.
 void check_result_size(std::size_t x_bytes, std::size_t b_bytes) {
   if (x_bytes <= std::max(b_bytes, std::size_t{4} << 30)) return;
@@ -68,7 +83,7 @@ class SolveStream {
     stream_.end_bytes();
 
     const std::int64_t length = matrix.output_rows(run.use) * run.use.rhs_count;
-    const std::size_t size = length * bytes_of(matrix.precision);
+    const std::size_t size = length * matrix.element_bytes();
     const std::shared_ptr<Vector> x_owner = idle_result();
     v1::SolveReply reply;
     try {
@@ -88,8 +103,8 @@ class SolveStream {
       reply.mutable_x()->set_length(length);
       return stream_.write(reply, {x}, x_owner);
     }
-    with_real(matrix.precision, [&]<class Real>(Real) {
-      const auto* first = reinterpret_cast<const Real*>(x.data());
+    with_element(matrix, [&]<class Element>(Element) {
+      const auto* first = reinterpret_cast<const Element*>(x.data());
       reply.mutable_x()->mutable_numbers()->Add(first, first + length);
     });
     stream_.write(reply);
@@ -106,8 +121,9 @@ class SolveStream {
       read_growing(bytes, size, stream_);
     } else {
       bytes.resize(size);
-      with_real(matrix.precision, [&]<class Real>(Real) {
-        std::ranges::copy(array.numbers(), reinterpret_cast<Real*>(bytes.data()));
+      with_element(matrix, [&]<class Element>(Element) {
+        std::ranges::transform(array.numbers(), reinterpret_cast<Element*>(bytes.data()),
+                               to_element<Element>);
       });
     }
     return bytes;

@@ -7,6 +7,9 @@
 namespace sktune::rpc {
 namespace {
 
+/// So that a reply fits a packet of the shared-memory socket.
+constexpr int max_progress_items = 256;
+
 /// A reason of its own tells the client which of its two matrices to send again.
 std::shared_ptr<Handle> find_preconditioner(Caller& caller, const std::string& name) {
   try {
@@ -39,11 +42,10 @@ class Reporter {
       : send_(send), wants_residuals_(wants_residuals) {}
 
   void add(std::span<const double> residuals) {
-    constexpr int max_residuals = 256;
     constexpr double pause_seconds = 0.05;
     for (const double residual : residuals.first(wants_residuals_ ? residuals.size() : 0)) {
       reply_.mutable_progress()->add_residuals(residual);
-      if (reply_.progress().residuals_size() == max_residuals) send();
+      if (reply_.progress().residuals_size() == max_progress_items) send();
     }
     if (since_last_.seconds() > pause_seconds) send();
   }
@@ -54,7 +56,7 @@ class Reporter {
 
  private:
   void send() {
-    v1::IterationProgress& progress = *reply_.mutable_progress();
+    v1::TaskProgress& progress = *reply_.mutable_progress();
     send_(reply_);
     progress.Clear();
     since_last_ = {};
@@ -66,6 +68,20 @@ class Reporter {
   Stopwatch since_last_;
 };
 
+void send_frontiers(const SearchReport& report, const ProgressSender& send) {
+  auto next = report.frontier_sizes.begin();
+  for (const auto& [variant, frontiers] : report.variants) {
+    for (const auto end = next + frontiers; next != end;) {
+      const auto first = next;
+      next += std::min<std::int64_t>(end - next, max_progress_items);
+      v1::SolveReply reply;
+      reply.mutable_progress()->set_variant(variant);
+      reply.mutable_progress()->mutable_frontier_sizes()->Add(first, next);
+      send(reply);
+    }
+  }
+}
+
 }  // namespace
 
 v1::SolveReply run_task(Caller& caller, Handle& handle, RunRequest request, const v1::Task& task,
@@ -75,7 +91,14 @@ v1::SolveReply run_task(Caller& caller, Handle& handle, RunRequest request, cons
     request.product = {product.has_alpha() ? product.alpha() : 1, product.beta(),
                        product.time_phases()};
   }
-  if (!task.has_iteration()) return encode(handle.run(request));
+  if (task.has_search() && !handle.summary().is_graph()) {
+    refuse("WRONG_HANDLE", "only a graph can be searched");
+  }
+  if (!task.has_iteration()) {
+    const RunResult result = handle.run(request);
+    if (task.search().report_frontiers()) send_frontiers(result.search.value(), send);
+    return encode(result);
+  }
 
   Reporter reporter(send, task.iteration().stream_residuals());
   request.iteration = decode(caller, task.iteration());

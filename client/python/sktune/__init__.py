@@ -12,12 +12,14 @@ from sktune.errors import (
     UnavailableError,
 )
 from sktune.general import GeneralMatrix, ProductInfo
+from sktune.graph import Graph, SearchInfo
 from sktune.handle import Handle, PlanReport
 from sktune.iteration import IterationInfo
 from sktune.linear import SolveInfo
 from sktune.lu import LU, LuFactors, LuInfo
 from sktune.preconditioner import Preconditioner
 from sktune.triangular import Triangular
+from sktune.tridiagonal import Tridiagonal
 
 __version__ = "0.1.0"
 
@@ -28,6 +30,7 @@ __all__ = [
     "DeadlineError",
     "Error",
     "GeneralMatrix",
+    "Graph",
     "Handle",
     "InputError",
     "IterationInfo",
@@ -39,8 +42,10 @@ __all__ = [
     "Preconditioner",
     "ProductInfo",
     "ResultOverflowError",
+    "SearchInfo",
     "SolveInfo",
     "Triangular",
+    "Tridiagonal",
     "UnavailableError",
     "connect",
 ]

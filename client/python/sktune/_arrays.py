@@ -88,7 +88,7 @@ class Matrix:
     values: np.ndarray
 
     @classmethod
-    def of(cls, given: Any) -> Self:
+    def of(cls, given: Any, with_values: bool = True) -> Self:
         is_sparse = scipy.sparse.issparse(given)
         if not is_sparse:
             given = as_values(given)
@@ -107,7 +107,7 @@ class Matrix:
             given.shape,
             _as_indices(outer),
             _as_indices(inner),
-            as_values(values),
+            as_values(values) if with_values else np.empty(0),
         )
 
     @property

@@ -26,15 +26,14 @@ class Cargo:
     x: np.ndarray
     """Column after column, in the handle's precision, and apart from the others."""
     initial: np.ndarray | None = None
-    on_residual: Callable[[float], None] | None = None
+    on_progress: Callable[[v1.TaskProgress], None] | None = None
     values: np.ndarray | None = None
-    """New ones for an LU. They never come with `initial`."""
+    """New ones for the matrix. They never come with `initial`."""
 
     def takes_progress(self, reply: v1.SolveReply) -> bool:
-        """Says whether the reply only reports an iteration's progress, and passes that on."""
-        if self.on_residual:
-            for residual in reply.progress.residuals:
-                self.on_residual(residual)
+        """Says whether the reply only reports progress, and passes that on."""
+        if self.on_progress and reply.HasField("progress"):
+            self.on_progress(reply.progress)
         return reply.HasField("progress")
 
 
@@ -123,7 +122,7 @@ class SharedLane:
         length = max(cargo.b.size, x.size, 0 if third is None else third.size)
         slots = _Slots(2 if third is None else 3, length, x.dtype)
         # The server finishes a solve that was given up, and must not write the caller's x then.
-        if region_of(x) is None or deadline.seconds_left() is not None or cargo.on_residual:
+        if region_of(x) is None or deadline.seconds_left() is not None or cargo.on_progress:
             result = self._stage(x.shape, slots, 1)
 
         packet = v1.SharedRequest()

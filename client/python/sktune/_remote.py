@@ -84,6 +84,7 @@ class RemoteMatrix:
         """`request` has all but the matrix."""
         self._route = Route(connection, matrix.routing_key)
         self._request = request
+        self.dtype = np.float32 if request.precision == v1.PRECISION_F32 else np.float64
         # Held through an update or a new upload, so that the copies and the server stay in step.
         self._change = threading.RLock()
         self._keeps_copy = keep_copy

@@ -2,9 +2,10 @@
 
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self, TypeVar, Unpack, cast
 
 import numpy as np
@@ -17,18 +18,20 @@ from sktune._credentials import Credentials, File
 from sktune._remote import RemoteMatrix
 from sktune._shared import shared_array
 from sktune.general import FORMATS, Format, GeneralMatrix
+from sktune.graph import Graph, pattern_of
 from sktune.handle import Handle, choose
 from sktune.iteration import IterationInfo, IterationOptions, iterate
 from sktune.linear import LinearHandle
 from sktune.lu import LU, ORDERINGS, LuFactors, Ordering, orders_of
 from sktune.preconditioner import KINDS, Preconditioner, PreconditionerOptions, stack_factors
 from sktune.triangular import Triangular
+from sktune.tridiagonal import Batch, Tridiagonal
 from sktune.v1 import sktune_pb2 as v1
 
 _RECENT_MATRICES = 4
 
 
-Made = TypeVar("Made", bound=LinearHandle)
+Made = TypeVar("Made", bound=Handle)
 
 
 def _request(dtype: DTypeLike, keep_plan: bool = False, **operation: Any) -> v1.UploadRequest:
@@ -55,7 +58,7 @@ class _Recent:
 
     options: bytes
     remote: RemoteMatrix
-    handle: LinearHandle
+    handle: Handle
 
 
 class Client:
@@ -146,6 +149,41 @@ class Client:
         request = _request(dtype, keep_plan, lu=options)
         return self._upload(LU, request, Matrix.of(A), keep_copy, timeout)
 
+    def tridiagonal(
+        self,
+        lower: Any,
+        diagonal: Any,
+        upper: Any,
+        *,
+        interleaved: bool = False,
+        dtype: DTypeLike = np.float64,
+        keep_plan: bool = False,
+        keep_copy: bool = True,
+        timeout: float | None = None,
+    ) -> Tridiagonal:
+        """Sends a tridiagonal system of shape (n,), or a batch of shape (systems, n).
+
+        lower, upper: Scalars, or n - 1 for each system, or n with the first or the last ignored.
+        interleaved: A batch's shape is (n, systems). The other options are as for `triangular`.
+        """
+        batch = Batch.of(diagonal, interleaved)
+        request = _request(dtype, keep_plan, tridiagonal=batch.options)
+        matrix = batch.matrix(lower, diagonal, upper)
+        return self._upload(partial(Tridiagonal, batch=batch), request, matrix, keep_copy, timeout)
+
+    def graph(
+        self,
+        G: Any,
+        directed: bool = True,
+        *,
+        keep_plan: bool = False,
+        keep_copy: bool = True,
+        timeout: float | None = None,
+    ) -> Graph:
+        """Sends a square matrix's pattern, to be searched. The options are as for `triangular`."""
+        request = _request(np.float64, keep_plan, graph=v1.GraphOptions(undirected=not directed))
+        return self._upload(Graph, request, pattern_of(G), keep_copy, timeout)
+
     def matrix(
         self,
         A: Any,
@@ -234,24 +272,55 @@ class Client:
         with self._borrow(Triangular, request, matrix, deadline) as handle:
             return handle.solve(b, timeout=deadline.seconds_left())
 
+    def solve_tridiagonal(
+        self,
+        lower: Any,
+        diagonal: Any,
+        upper: Any,
+        b: Any,
+        *,
+        interleaved: bool = False,
+        timeout: float | None = None,
+    ) -> np.ndarray:
+        """`tridiagonal` and its `solve` in one call, in float32 only if all of the arrays are."""
+        deadline = Deadline(timeout)
+        batch, b = Batch.of(diagonal, interleaved), as_real(b, "b")
+        matrix = batch.matrix(lower, diagonal, upper)
+        request = _request(_common_precision(matrix, b), tridiagonal=batch.options)
+        with self._borrow(partial(Tridiagonal, batch=batch), request, matrix, deadline) as handle:
+            handle.batch = batch  # All empty batches are one to the server.
+            return handle.solve(b, timeout=deadline.seconds_left())
+
+    def bfs(
+        self, G: Any, source: Any, directed: bool = True, *, timeout: float | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`graph` and its `bfs` in one call. The last four matrices stay in the server."""
+        if isinstance(G, Graph):
+            return G.bfs(source, timeout=timeout)
+        deadline = Deadline(timeout)
+        request = _request(np.float64, graph=v1.GraphOptions(undirected=not directed))
+        with self._borrow(Graph, request, pattern_of(G), deadline) as handle:
+            return handle.bfs(source, timeout=deadline.seconds_left())
+
     @staticmethod
     def shared_array(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> np.ndarray:
         """Zeros, in column order, that a server on this host reads and writes in place.
 
         Use it as b or as `out`. Its first solve takes milliseconds, so keep and reuse it.
         """
-        return shared_array(np.broadcast_shapes(shape), as_precision(dtype))
+        element = np.dtype(dtype) if np.dtype(dtype) == np.int32 else as_precision(dtype)
+        return shared_array(np.broadcast_shapes(shape), element)
 
     def _upload(
         self,
-        kind: type[Made],
+        kind: Callable[[RemoteMatrix], Made],
         request: v1.UploadRequest,
         matrix: Matrix,
         keep_copy: bool,
         timeout: float | None,
     ) -> Made:
         remote = RemoteMatrix(self._connection, request, matrix, keep_copy, Deadline(timeout))
-        handle = kind(remote, np.float32 if request.precision == v1.PRECISION_F32 else np.float64)
+        handle = kind(remote)
         with self._lock:
             self._handles.add(handle)
         return handle
@@ -305,7 +374,11 @@ class Client:
 
     @contextmanager
     def _borrow(
-        self, kind: type[Made], request: v1.UploadRequest, matrix: Matrix, deadline: Deadline
+        self,
+        kind: Callable[[RemoteMatrix], Made],
+        request: v1.UploadRequest,
+        matrix: Matrix,
+        deadline: Deadline,
     ) -> Iterator[Made]:
         """A handle with the matrix's values: a recent one if there is one with its layout."""
         options = request.SerializeToString()

@@ -47,6 +47,7 @@ _BY_REASON: dict[str, type[Error]] = {
     "MISSING_DIAGONAL": MatrixError,
     "NOT_POSITIVE_DEFINITE": MatrixError,
     "NOT_TRIANGULAR": MatrixError,
+    "NOT_TRIDIAGONAL": MatrixError,
     "SINGULAR": MatrixError,
     "ZERO_PIVOT": MatrixError,
     "OVERFLOW": ResultOverflowError,

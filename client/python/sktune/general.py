@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from sktune._arrays import Matrix
 from sktune._connection import Deadline
@@ -38,8 +37,8 @@ class ProductInfo(SolveInfo):
 class GeneralMatrix(LinearHandle):
     """As a `LinearOperator` it is the matrix: `m @ x` multiplies."""
 
-    def __init__(self, remote: RemoteMatrix, dtype: DTypeLike) -> None:
-        super().__init__(remote, dtype)
+    def __init__(self, remote: RemoteMatrix) -> None:
+        super().__init__(remote)
         self._preconditioners: dict[int, tuple[Matrix, LinearHandle]] = {}
 
     def close(self) -> None:

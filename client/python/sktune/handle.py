@@ -17,6 +17,7 @@ Trans = Literal["N", "T", "H"]
 Effort = Literal["quick", "normal", "patient"]
 PlanSource = Literal["estimated", "tuned", "cached"]
 
+MAX_COLUMNS = 4096  # Of one request.
 PLAN_SOURCES: dict[int, PlanSource] = {
     v1.PLAN_SOURCE_ESTIMATED: "estimated",
     v1.PLAN_SOURCE_TUNED: "tuned",
@@ -84,8 +85,7 @@ class Handle:
 
         An update that fails changes nothing.
         """
-        update = as_values(values) if np.ndim(values) == 1 else Matrix.of(values)
-        self._remote.update_values(update, Deadline(timeout))
+        self._remote.update_values(self._as_update(values), Deadline(timeout))
 
     def tune(
         self,
@@ -123,6 +123,9 @@ class Handle:
     def plan_source(self) -> PlanSource:
         """Where the plan for one right-hand side, not transposed, comes from."""
         return self._get_plan(v1.GetPlanRequest(omit_profile=True), None).plan_source
+
+    def _as_update(self, values: Any) -> np.ndarray | Matrix:
+        return as_values(values) if np.ndim(values) == 1 else Matrix.of(values)
 
     def _get_plan(self, request: v1.GetPlanRequest, timeout: float | None) -> PlanReport:
         deadline = Deadline(timeout)

@@ -96,7 +96,13 @@ def iterate(
         location=choose("location", location, _LOCATIONS),
         stream_residuals=on_residual is not None,
     )
-    cargo = A._cargo(b, trans, out, x0, on_residual)
+
+    def pass_on(progress: v1.TaskProgress) -> None:
+        assert on_residual is not None
+        for residual in progress.residuals:
+            on_residual(residual)
+
+    cargo = A._cargo(b, trans, out, x0, None if on_residual is None else pass_on)
     deadline = Deadline(timeout)
     if cargo.x.shape[1:] == (0,):
         nothing = v1.IterationResult(ending=v1.ENDING_CONVERGED)

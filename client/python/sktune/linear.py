@@ -5,18 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 from scipy.sparse.linalg import LinearOperator
 
-from sktune._arrays import as_real, copy_into
+from sktune._arrays import Matrix, as_real, copy_into
 from sktune._connection import Deadline
 from sktune._lanes import Cargo
 from sktune._remote import RemoteMatrix, Session
 from sktune.errors import make_error
-from sktune.handle import PLAN_SOURCES, Handle, PlanSource, Trans, encode_use
+from sktune.handle import MAX_COLUMNS, PLAN_SOURCES, Handle, PlanSource, Trans, encode_use
 from sktune.v1 import sktune_pb2 as v1
-
-_MAX_COLUMNS = 4096  # Of one request.
 
 
 @dataclass(frozen=True)
@@ -39,9 +36,9 @@ def decode_info(reply: v1.SolveReply, is_shared: bool) -> SolveInfo:
 class LinearHandle(Handle, LinearOperator):  # type: ignore[misc]
     """As a `LinearOperator` it does what its handle is for."""
 
-    def __init__(self, remote: RemoteMatrix, dtype: DTypeLike) -> None:
+    def __init__(self, remote: RemoteMatrix) -> None:
         Handle.__init__(self, remote)
-        LinearOperator.__init__(self, dtype, (remote.summary.rows, remote.summary.columns))
+        LinearOperator.__init__(self, remote.dtype, (remote.summary.rows, remote.summary.columns))
 
     def _cargo(
         self,
@@ -49,7 +46,7 @@ class LinearHandle(Handle, LinearOperator):  # type: ignore[misc]
         trans: Trans,
         out: np.ndarray | None = None,
         initial: Any = None,
-        on_residual: Callable[[float], None] | None = None,
+        on_progress: Callable[[v1.TaskProgress], None] | None = None,
     ) -> Cargo:
         b = as_real(given, "the vector")
         x_rows, b_rows = self.shape if trans == "N" else self.shape[::-1]
@@ -64,14 +61,14 @@ class LinearHandle(Handle, LinearOperator):  # type: ignore[misc]
             cause = f"the initial vector has shape {initial.shape}, not {shape}"
             raise make_error("LENGTH_MISMATCH", cause)
         if out is None:
-            return Cargo(b, np.empty(shape, self.dtype, order="F"), initial, on_residual)
+            return Cargo(b, np.empty(shape, self.dtype, order="F"), initial, on_progress)
         if out.shape != shape or out.dtype != self.dtype or not out.flags.writeable:
             cause = f"out must be a writable {self.dtype} array of shape {shape}"
             raise make_error("BAD_TYPE", cause)
         # An attempt that fails half-way must leave the inputs whole for the next.
         if initial is not None and np.may_share_memory(initial, out):
             initial = initial.copy("F")
-        return Cargo(b.copy("F") if np.may_share_memory(b, out) else b, out, initial, on_residual)
+        return Cargo(b.copy("F") if np.may_share_memory(b, out) else b, out, initial, on_progress)
 
     def _run(
         self, cargo: Cargo, trans: Trans, request: v1.SolveRequest, deadline: Deadline
@@ -101,8 +98,8 @@ class LinearHandle(Handle, LinearOperator):  # type: ignore[misc]
         if cargo.x.ndim == 1:
             self._run(cargo, trans, request, deadline)
             return cargo.x
-        for first in range(0, cargo.x.shape[1], _MAX_COLUMNS):
-            part = np.s_[:, first : first + _MAX_COLUMNS]
+        for first in range(0, cargo.x.shape[1], MAX_COLUMNS):
+            part = np.s_[:, first : first + MAX_COLUMNS]
             initial = None if cargo.initial is None else cargo.initial[part]
             own = Cargo(cargo.b[part], cargo.x[part], initial, values=cargo.values)
             self._run(own, trans, request, deadline)
@@ -131,3 +128,32 @@ class Inverse(LinearHandle):
     ) -> np.ndarray:
         """Returns x, in the shape of b: (n,) or (n, k). `out` receives it, and may be b itself."""
         return self._run_in_parts(self._cargo(b, trans, out), trans, v1.SolveRequest(), timeout)
+
+
+class DirectSolver(Inverse):
+    """A handle that can take new values in the same call as b."""
+
+    def solve(
+        self,
+        b: Any,
+        trans: Trans = "N",
+        values: Any = None,
+        *,
+        out: np.ndarray | None = None,
+        timeout: float | None = None,
+    ) -> np.ndarray:
+        """Returns x, in the shape of b. It first takes `values`, as `update_values` does."""
+        deadline = Deadline(timeout)
+        cargo = self._with_values(self._cargo(b, trans, out), values, deadline)
+        return self._run_in_parts(cargo, trans, v1.SolveRequest(), deadline.seconds_left())
+
+    def _with_values(self, cargo: Cargo, values: Any, deadline: Deadline) -> Cargo:
+        """Values travel with b if they are in the first matrix's order, or else ahead of it."""
+        if values is None:
+            return cargo
+        update = self._as_update(values)
+        update = self._remote.without_known_layout(update)
+        if isinstance(update, Matrix) or cargo.x.size == 0:
+            self._remote.update_values(update, deadline)
+            return cargo
+        return replace(cargo, values=update)

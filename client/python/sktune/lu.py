@@ -1,7 +1,7 @@
 """Sparse LU: factor once, then refactor and solve."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -9,13 +9,12 @@ import scipy.sparse
 from scipy.linalg import LinAlgWarning
 from scipy.sparse.linalg import SuperLU
 
-from sktune._arrays import Matrix, as_values
 from sktune._connection import Deadline
 from sktune._lanes import Cargo
 from sktune._remote import Session
 from sktune.errors import make_error
 from sktune.handle import Trans
-from sktune.linear import Inverse, SolveInfo, decode_info
+from sktune.linear import DirectSolver, SolveInfo, decode_info
 from sktune.v1 import sktune_pb2 as v1
 
 Ordering = Literal["auto", "rcm", "amd", "colamd", "metis", "natural"]
@@ -57,26 +56,12 @@ class LuInfo(SolveInfo):
     report: v1.LuReport
 
 
-class LU(Inverse):
+class LU(DirectSolver):
     """As a `LinearOperator` it is the inverse. A condition past 1/epsilon is a `LinAlgWarning`."""
 
     def refactor(self, A: Any, *, timeout: float | None = None) -> None:
         """The same as `update_values`."""
         self.update_values(A, timeout=timeout)
-
-    def solve(
-        self,
-        b: Any,
-        trans: Trans = "N",
-        values: Any = None,
-        *,
-        out: np.ndarray | None = None,
-        timeout: float | None = None,
-    ) -> np.ndarray:
-        """Returns x, in the shape of b. With `values`, as for `refactor`, it takes those first."""
-        deadline = Deadline(timeout)
-        cargo = self._with_values(self._cargo(b, trans, out), values, deadline)
-        return self._run_in_parts(cargo, trans, v1.SolveRequest(), deadline.seconds_left())
 
     def solve_with_info(
         self,
@@ -120,17 +105,6 @@ class LU(Inverse):
             return LuFactors(arrays[0], arrays[1], lower, upper)
 
         return self._remote.with_session(deadline, fetch)
-
-    def _with_values(self, cargo: Cargo, values: Any, deadline: Deadline) -> Cargo:
-        """Values travel with b if they are in the first matrix's order, or else ahead of it."""
-        if values is None:
-            return cargo
-        update = as_values(values) if np.ndim(values) == 1 else Matrix.of(values)
-        update = self._remote.without_known_layout(update)
-        if isinstance(update, Matrix) or cargo.x.size == 0:
-            self._remote.update_values(update, deadline)
-            return cargo
-        return replace(cargo, values=update)
 
     def _run(
         self, cargo: Cargo, trans: Trans, request: v1.SolveRequest, deadline: Deadline

@@ -66,6 +66,19 @@ class Client {
   [[nodiscard]] Lu lu(const MatrixView& matrix, const LuOptions& options = {},
                       const CallOptions& call = {}) const;
 
+  /// Sends tridiagonal systems as their lower diagonals, then their diagonals, then their upper
+  /// diagonals, each laid out like b. A system's first lower and last upper entries are ignored.
+  [[nodiscard]] Tridiagonal tridiagonal(Values diagonals, const TridiagonalOptions& options = {},
+                                        const CallOptions& call = {}) const;
+  /// Likewise, as one sparse matrix of all their rows.
+  [[nodiscard]] Tridiagonal tridiagonal(const MatrixView& matrix,
+                                        const TridiagonalOptions& options = {},
+                                        const CallOptions& call = {}) const;
+
+  /// Sends a square matrix's pattern, in which entry (i, j) is an edge from i to j.
+  [[nodiscard]] Graph graph(const MatrixView& matrix, const GraphOptions& options = {},
+                            const CallOptions& call = {}) const;
+
   /// Sends a matrix of any shape, to multiply by and to iterate on.
   [[nodiscard]] Matrix matrix(const MatrixView& matrix, const MatrixOptions& options = {},
                               const CallOptions& call = {}) const;

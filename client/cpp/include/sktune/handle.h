@@ -68,16 +68,43 @@ class Triangular : public Handle {
   using Handle::Handle;
 };
 
-/// A square matrix with its LU factors. `update_values` refactors. Vectors are as for
-/// `Triangular::solve`, and every x is within the bound on backward error.
-class Lu : public Handle {
+/// A handle that can take new values in the same call as b. Vectors are as for `Triangular::solve`.
+class DirectSolver : public Handle {
  public:
   SolveResult solve(std::span<const double> b, std::span<double> x,
-                    const LuSolveOptions& options = {}, const CallOptions& call = {}) const;
+                    const DirectSolveOptions& options = {}, const CallOptions& call = {}) const;
   SolveResult solve(std::span<const float> b, std::span<float> x,
-                    const LuSolveOptions& options = {}, const CallOptions& call = {}) const;
+                    const DirectSolveOptions& options = {}, const CallOptions& call = {}) const;
 
+ private:
+  friend class Client;
+  using Handle::Handle;
+};
+
+/// A square matrix with its LU factors. `update_values` refactors, and every x is within the bound
+/// on backward error.
+class Lu : public DirectSolver {
+ public:
   [[nodiscard]] LuFactors factors(const CallOptions& call = {}) const;
+
+ private:
+  friend class Client;
+  using DirectSolver::DirectSolver;
+};
+
+/// One tridiagonal system or a batch. A column of b or x has the rows of all of them.
+class Tridiagonal : public DirectSolver {
+  friend class Client;
+  using DirectSolver::DirectSolver;
+};
+
+class Graph : public Handle {
+ public:
+  /// Searches breadth first from each source in turn. For each, `trees` gets every vertex's depth
+  /// and then every vertex's parent. Both are -1 where it is unreached, and a source is its own
+  /// parent.
+  SearchResult search(std::span<const std::int32_t> sources, std::span<std::int32_t> trees,
+                      const SearchOptions& options = {}, const CallOptions& call = {}) const;
 
  private:
   friend class Client;

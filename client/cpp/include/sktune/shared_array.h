@@ -12,21 +12,21 @@ std::shared_ptr<void> allocate_shared(std::size_t count, std::size_t element_byt
 
 /// Use it, or any part of it, as the b or the x of any handle: nothing is copied. With a server on
 /// another host it is an ordinary array. Its first solve takes milliseconds, so keep and reuse it.
-template <class Real>
-  requires std::is_floating_point_v<Real>
+template <class Element>
+  requires std::is_arithmetic_v<Element>
 class SharedArray {
  public:
   explicit SharedArray(std::size_t size)
-      : memory_(allocate_shared(size, sizeof(Real))), size_(size) {}
+      : memory_(allocate_shared(size, sizeof(Element))), size_(size) {}
   SharedArray(SharedArray&&) noexcept = default;
   SharedArray& operator=(SharedArray&&) noexcept = default;
   ~SharedArray() = default;
 
   [[nodiscard]] std::size_t size() const { return memory_ ? size_ : 0; }
-  [[nodiscard]] Real* data() const { return static_cast<Real*>(memory_.get()); }
-  [[nodiscard]] Real* begin() const { return data(); }
-  [[nodiscard]] Real* end() const { return data() + size(); }
-  Real& operator[](std::size_t index) const { return data()[index]; }
+  [[nodiscard]] Element* data() const { return static_cast<Element*>(memory_.get()); }
+  [[nodiscard]] Element* begin() const { return data(); }
+  [[nodiscard]] Element* end() const { return data() + size(); }
+  Element& operator[](std::size_t index) const { return data()[index]; }
 
  private:
   std::shared_ptr<void> memory_;

@@ -14,6 +14,7 @@
 #include "sktune/iteration.h"
 #include "sktune/lu.h"
 #include "sktune/records.h"
+#include "sktune/search.h"
 
 namespace sktune::client {
 
@@ -76,6 +77,23 @@ struct LuOptions {
   bool keep_copy = true;
 };
 
+/// Systems of one size. The last three are as in `TriangularOptions`.
+struct TridiagonalOptions {
+  std::int64_t systems = 1;
+  /// All first rows, then all second rows, and so on. Otherwise system by system.
+  bool interleaved = false;
+  Precision precision = Precision::f64;
+  bool keep_plan = false;
+  bool keep_copy = true;
+};
+
+/// The last two are as in `TriangularOptions`.
+struct GraphOptions {
+  bool undirected = false;  ///< Every edge leads both ways.
+  bool keep_plan = false;
+  bool keep_copy = true;
+};
+
 /// `ic0` reads only the lower triangle.
 enum class PreconditionerKind : std::uint8_t { jacobi, ic0, ilu0 };
 
@@ -97,7 +115,7 @@ struct Factors {
 
 struct MatrixSummary {
   std::string fingerprint;
-  std::string operation;  ///< "triangular", "product", "lu", or a preconditioner's kind.
+  std::string operation;  ///< As in a plan's key, or a preconditioner's kind.
   Triangle triangle = Triangle::detect;
   Precision precision = Precision::f64;
   std::int64_t rows = 0;
@@ -118,12 +136,17 @@ struct SolveOptions {
   bool verify = false;  ///< Also run the serial reference; past the error bound is VERIFY_FAILED.
 };
 
-struct LuSolveOptions {
+struct DirectSolveOptions {
   /// New values to take first, as by `update_values`. They stay only if the solve succeeds.
   std::optional<Values> values = {};
   bool transposed = false;
   bool measure_error = false;  ///< Even with `skip_checks`.
   bool verify = false;
+};
+
+struct SearchOptions {
+  bool report_frontiers = false;  ///< Fill in `frontier_sizes` and `variants`.
+  bool verify = false;            ///< Check every depth and parent against the edges.
 };
 
 /// y = alpha A x + beta y
@@ -186,6 +209,8 @@ struct IterationResult : SolveResult, Convergence {
 
   [[nodiscard]] bool converged() const { return ending == Ending::converged; }
 };
+
+struct SearchResult : SolveResult, SearchReport {};
 
 struct TuneOptions {
   Use use = {};

@@ -150,6 +150,12 @@ class GetPlanRequest(_message.Message):
     use: Use
     def __init__(self, handle: _Optional[str] = ..., use: _Optional[_Union[Use, _Mapping]] = ..., omit_profile: bool = ...) -> None: ...
 
+class GraphOptions(_message.Message):
+    __slots__ = ["undirected"]
+    UNDIRECTED_FIELD_NUMBER: _ClassVar[int]
+    undirected: bool
+    def __init__(self, undirected: bool = ...) -> None: ...
+
 class ImportPlansReply(_message.Message):
     __slots__ = ["count"]
     COUNT_FIELD_NUMBER: _ClassVar[int]
@@ -175,12 +181,6 @@ class Iteration(_message.Message):
     restart: int
     stream_residuals: bool
     def __init__(self, method: _Optional[_Union[IterativeMethod, str]] = ..., preconditioner: _Optional[str] = ..., relative_tolerance: _Optional[float] = ..., absolute_tolerance: _Optional[float] = ..., max_iterations: _Optional[int] = ..., restart: _Optional[int] = ..., location: _Optional[_Union[Location, str]] = ..., stream_residuals: bool = ...) -> None: ...
-
-class IterationProgress(_message.Message):
-    __slots__ = ["residuals"]
-    RESIDUALS_FIELD_NUMBER: _ClassVar[int]
-    residuals: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, residuals: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class IterationResult(_message.Message):
     __slots__ = ["ending", "iterations", "location", "relative_residual", "shift"]
@@ -454,6 +454,12 @@ class ReleaseRequest(_message.Message):
     handle: str
     def __init__(self, handle: _Optional[str] = ...) -> None: ...
 
+class Search(_message.Message):
+    __slots__ = ["report_frontiers"]
+    REPORT_FRONTIERS_FIELD_NUMBER: _ClassVar[int]
+    report_frontiers: bool
+    def __init__(self, report_frontiers: bool = ...) -> None: ...
+
 class ShareMemoryReply(_message.Message):
     __slots__ = ["max_regions", "proof", "socket_suffix", "token"]
     MAX_REGIONS_FIELD_NUMBER: _ClassVar[int]
@@ -519,11 +525,12 @@ class SharedSolve(_message.Message):
     def __init__(self, use: _Optional[_Union[Use, _Mapping]] = ..., b: _Optional[_Union[SharedArray, _Mapping]] = ..., x: _Optional[_Union[SharedArray, _Mapping]] = ..., measure_error: bool = ..., verify: bool = ..., task: _Optional[_Union[Task, _Mapping]] = ..., initial: _Optional[_Union[SharedArray, _Mapping]] = ..., values: _Optional[_Union[SharedArray, _Mapping]] = ...) -> None: ...
 
 class SolveReply(_message.Message):
-    __slots__ = ["backward_error", "data", "failure", "iteration", "lu", "phases", "plan", "progress", "reference_difference", "run_seconds", "x"]
+    __slots__ = ["backward_error", "data", "failure", "iteration", "largest_degree", "lu", "phases", "plan", "progress", "reference_difference", "run_seconds", "x"]
     BACKWARD_ERROR_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
     ITERATION_FIELD_NUMBER: _ClassVar[int]
+    LARGEST_DEGREE_FIELD_NUMBER: _ClassVar[int]
     LU_FIELD_NUMBER: _ClassVar[int]
     PHASES_FIELD_NUMBER: _ClassVar[int]
     PLAN_FIELD_NUMBER: _ClassVar[int]
@@ -535,14 +542,15 @@ class SolveReply(_message.Message):
     data: bytes
     failure: Failure
     iteration: IterationResult
+    largest_degree: int
     lu: LuReport
     phases: Phases
     plan: PlanStatus
-    progress: IterationProgress
+    progress: TaskProgress
     reference_difference: float
     run_seconds: float
     x: Array
-    def __init__(self, failure: _Optional[_Union[Failure, _Mapping]] = ..., x: _Optional[_Union[Array, _Mapping]] = ..., plan: _Optional[_Union[PlanStatus, _Mapping]] = ..., run_seconds: _Optional[float] = ..., backward_error: _Optional[float] = ..., reference_difference: _Optional[float] = ..., phases: _Optional[_Union[Phases, _Mapping]] = ..., iteration: _Optional[_Union[IterationResult, _Mapping]] = ..., progress: _Optional[_Union[IterationProgress, _Mapping]] = ..., lu: _Optional[_Union[LuReport, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, failure: _Optional[_Union[Failure, _Mapping]] = ..., x: _Optional[_Union[Array, _Mapping]] = ..., plan: _Optional[_Union[PlanStatus, _Mapping]] = ..., run_seconds: _Optional[float] = ..., backward_error: _Optional[float] = ..., reference_difference: _Optional[float] = ..., phases: _Optional[_Union[Phases, _Mapping]] = ..., iteration: _Optional[_Union[IterationResult, _Mapping]] = ..., progress: _Optional[_Union[TaskProgress, _Mapping]] = ..., lu: _Optional[_Union[LuReport, _Mapping]] = ..., largest_degree: _Optional[int] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class SolveRequest(_message.Message):
     __slots__ = ["b", "data", "handle", "initial", "measure_error", "task", "use", "values", "verify"]
@@ -577,12 +585,24 @@ class Status(_message.Message):
     def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ..., details: _Optional[_Iterable[_Union[_any_pb2.Any, _Mapping]]] = ...) -> None: ...
 
 class Task(_message.Message):
-    __slots__ = ["iteration", "product"]
+    __slots__ = ["iteration", "product", "search"]
     ITERATION_FIELD_NUMBER: _ClassVar[int]
     PRODUCT_FIELD_NUMBER: _ClassVar[int]
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
     iteration: Iteration
     product: Product
-    def __init__(self, product: _Optional[_Union[Product, _Mapping]] = ..., iteration: _Optional[_Union[Iteration, _Mapping]] = ...) -> None: ...
+    search: Search
+    def __init__(self, product: _Optional[_Union[Product, _Mapping]] = ..., iteration: _Optional[_Union[Iteration, _Mapping]] = ..., search: _Optional[_Union[Search, _Mapping]] = ...) -> None: ...
+
+class TaskProgress(_message.Message):
+    __slots__ = ["frontier_sizes", "residuals", "variant"]
+    FRONTIER_SIZES_FIELD_NUMBER: _ClassVar[int]
+    RESIDUALS_FIELD_NUMBER: _ClassVar[int]
+    VARIANT_FIELD_NUMBER: _ClassVar[int]
+    frontier_sizes: _containers.RepeatedScalarFieldContainer[int]
+    residuals: _containers.RepeatedScalarFieldContainer[float]
+    variant: str
+    def __init__(self, residuals: _Optional[_Iterable[float]] = ..., frontier_sizes: _Optional[_Iterable[int]] = ..., variant: _Optional[str] = ...) -> None: ...
 
 class TriangularOptions(_message.Message):
     __slots__ = ["take_triangle", "triangle", "unit_diagonal"]
@@ -593,6 +613,14 @@ class TriangularOptions(_message.Message):
     triangle: Triangle
     unit_diagonal: bool
     def __init__(self, triangle: _Optional[_Union[Triangle, str]] = ..., take_triangle: bool = ..., unit_diagonal: bool = ...) -> None: ...
+
+class TridiagonalOptions(_message.Message):
+    __slots__ = ["interleaved", "systems"]
+    INTERLEAVED_FIELD_NUMBER: _ClassVar[int]
+    SYSTEMS_FIELD_NUMBER: _ClassVar[int]
+    interleaved: bool
+    systems: int
+    def __init__(self, systems: _Optional[int] = ..., interleaved: bool = ...) -> None: ...
 
 class TuneReply(_message.Message):
     __slots__ = ["progress", "report"]
@@ -683,24 +711,28 @@ class UploadReply(_message.Message):
     def __init__(self, handle: _Optional[str] = ..., fingerprint: _Optional[str] = ..., operation: _Optional[str] = ..., triangle: _Optional[_Union[Triangle, str]] = ..., rows: _Optional[int] = ..., columns: _Optional[int] = ..., entries: _Optional[int] = ..., levels: _Optional[_Union[LevelSummary, _Mapping]] = ...) -> None: ...
 
 class UploadRequest(_message.Message):
-    __slots__ = ["data", "general", "keep_plan", "lu", "matrix", "precision", "preconditioner", "triangular"]
+    __slots__ = ["data", "general", "graph", "keep_plan", "lu", "matrix", "precision", "preconditioner", "triangular", "tridiagonal"]
     DATA_FIELD_NUMBER: _ClassVar[int]
     GENERAL_FIELD_NUMBER: _ClassVar[int]
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
     KEEP_PLAN_FIELD_NUMBER: _ClassVar[int]
     LU_FIELD_NUMBER: _ClassVar[int]
     MATRIX_FIELD_NUMBER: _ClassVar[int]
     PRECISION_FIELD_NUMBER: _ClassVar[int]
     PRECONDITIONER_FIELD_NUMBER: _ClassVar[int]
     TRIANGULAR_FIELD_NUMBER: _ClassVar[int]
+    TRIDIAGONAL_FIELD_NUMBER: _ClassVar[int]
     data: bytes
     general: GeneralOptions
+    graph: GraphOptions
     keep_plan: bool
     lu: LuOptions
     matrix: Matrix
     precision: Precision
     preconditioner: PreconditionerOptions
     triangular: TriangularOptions
-    def __init__(self, matrix: _Optional[_Union[Matrix, _Mapping]] = ..., precision: _Optional[_Union[Precision, str]] = ..., keep_plan: bool = ..., triangular: _Optional[_Union[TriangularOptions, _Mapping]] = ..., general: _Optional[_Union[GeneralOptions, _Mapping]] = ..., preconditioner: _Optional[_Union[PreconditionerOptions, _Mapping]] = ..., lu: _Optional[_Union[LuOptions, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
+    tridiagonal: TridiagonalOptions
+    def __init__(self, matrix: _Optional[_Union[Matrix, _Mapping]] = ..., precision: _Optional[_Union[Precision, str]] = ..., keep_plan: bool = ..., triangular: _Optional[_Union[TriangularOptions, _Mapping]] = ..., general: _Optional[_Union[GeneralOptions, _Mapping]] = ..., preconditioner: _Optional[_Union[PreconditionerOptions, _Mapping]] = ..., lu: _Optional[_Union[LuOptions, _Mapping]] = ..., tridiagonal: _Optional[_Union[TridiagonalOptions, _Mapping]] = ..., graph: _Optional[_Union[GraphOptions, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class Use(_message.Message):
     __slots__ = ["rhs_count", "transposed"]
