@@ -54,7 +54,9 @@ def test_python(root, folder, run, examples, source):
     assert output.splitlines()[0] == "[1. 2. 3.]"
 
 
-@pytest.mark.parametrize("page", ["../README.md", "products.md", "iterations.md", "lu.md"])
+@pytest.mark.parametrize(
+    "page", ["../README.md", "products.md", "iterations.md", "lu.md", "tridiagonal.md", "search.md"]
+)
 def test_python_on_other_pages(root, run, examples, page):
     run(sys.executable, "-c", examples(page, "python"), PYTHONPATH=str(root / "client/python"))
 
