@@ -23,7 +23,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 
 # Each folder is a target and links only those listed before it.
-foreach(folder matrix kernels tuner db proto server/solvers server/engine server/rpc client bench)
+foreach(folder matrix kernels tuner db proto server/solvers server/engine server/rpc client bench deploy)
   add_subdirectory(${folder})
 endforeach()
 
