@@ -1,0 +1,10 @@
+option(SKTUNE_FUZZERS "Build the libFuzzer targets, as ./dev fuzz does" OFF)
+if(NOT SKTUNE_FUZZERS)
+  return()
+endif()
+
+foreach(name files plans requests)
+  add_executable(fuzz_${name} ${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE sktune_matrix_io sktune_proto sktune_rpc)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
