@@ -1,5 +1,7 @@
 #include "server/rpc/server.h"
 
+#include <google/protobuf/stubs/logging.h>
+#include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -143,6 +145,17 @@ std::shared_ptr<grpc::ServerCredentials> tcp_credentials(const SecurityOptions& 
   return grpc::SslServerCredentials(tls);
 }
 
+/// They would write to standard error in forms of their own.
+void take_over_library_logs() {
+  gpr_set_log_function([](gpr_log_func_args* entry) { spdlog::warn("gRPC: {}", entry->message); });
+  google::protobuf::SetLogHandler(
+      [](google::protobuf::LogLevel level, const char*, int, const std::string& message) {
+        // Short of a fatal error it speaks of malformed requests, which are refused anyway.
+        const bool is_fatal = level == google::protobuf::LOGLEVEL_FATAL;
+        spdlog::log(is_fatal ? spdlog::level::critical : spdlog::level::debug, "{}", message);
+      });
+}
+
 /// Serves health checks, reflection and `service`, if there is one. Fills in the ports.
 std::unique_ptr<grpc::Server> start_grpc(std::span<std::string> addresses, grpc::Service* service,
                                          const std::shared_ptr<grpc::ServerCredentials>& on_tcp) {
@@ -200,6 +213,7 @@ struct Server::State {
         addresses.empty() || socket_files.paths().size() < addresses.size();
     shared.emplace(traffic, socket_files.paths(), has_other_clients);
     service.emplace(Reception{gate, traffic, *shared, addresses.empty()});
+    take_over_library_logs();
     wire::keep_read_buffers_mapped();
     server = start_grpc(addresses, &*service, credentials);
     if (std::string address = options.probe_address; !address.empty()) {

@@ -1,6 +1,7 @@
 """Who may connect, and what each client may touch."""
 
 import json
+import os
 import subprocess
 
 import grpc
@@ -133,6 +134,13 @@ def test_no_secret_or_value_is_logged(guarded, credentials, keys):
     assert not [secret for secret in secrets if secret in guarded.log + guarded.scrape()]
 
 
+def test_the_libraries_messages_join_the_log(folder, start_daemon, tls):
+    daemon = start_daemon(folder, *tls, "--log-format", "json")
+    assert reason_of(daemon.tcp) == "UNAVAILABLE"
+    daemon.wait_for_log("Handshake failed")
+    assert {json.loads(line)["level"] for line in daemon.log.splitlines()} == {"info", "warning"}
+
+
 def test_a_token_does_not_leave_the_machine_in_plain_text(daemon, keys, run_cli):
     address, token = daemon.tcp.replace("127.0.0.1", "0.0.0.0"), keys / "one.token"
     with pytest.raises(sktune.InputError, match="without TLS"):
@@ -170,7 +178,9 @@ def test_flags_override_the_environment_which_overrides_the_file(programs, folde
     def threads(*flags, config=config, **variables):
         command = [programs / "sktune", "devices", "--json", *flags]
         result = subprocess.run(
-            command, env=variables | {"SKTUNE_CONFIG": config}, capture_output=True
+            command,
+            env=os.environ | variables | {"SKTUNE_CONFIG": str(config)},
+            capture_output=True,
         )
         return result.returncode == 0 and json.loads(result.stdout)["machine"]["threads"]
 
