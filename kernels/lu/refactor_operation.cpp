@@ -210,9 +210,11 @@ Plan RefactorOperation::estimate(Index columns) const {
   constexpr double least_level_work = 1e4;
   if (levels().empty()) return {};
   const double work = context_.structure->cost.work;
-  const bool is_shared = context_.hardware->team.size() > 1 && work > least_shared_work &&
-                         work > least_level_work * context_.all_levels().end;
-  const SearchSpace space = (is_shared ? cpu_team : cpu_single).space(context_, columns);
+  SearchSpace space = cpu_team.space(context_, columns);
+  if (space.starts.empty() ||
+      work <= std::max(least_shared_work, least_level_work * context_.all_levels().end)) {
+    space = cpu_single.space(context_, columns);
+  }
   return {{context_.all_levels(), {space.variant, space.starts.front()}}};
 }
 

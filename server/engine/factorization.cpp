@@ -26,6 +26,7 @@ Factorization::Factorization(std::shared_ptr<Lineage> lineage,
       latest_matrix_norm_(matrix_->norm) {
   refactoring_.slot = &plans().refactor_slot();
   refactoring_.plan = lineage_->plans.to_run(*refactoring_.slot, Runs::often);
+  lineage_->pattern->note_refactor_plan(refactoring_.plan->text);
   auto admission = lineage_->services->pacer.admit_solve();
   const Stopwatch stopwatch;
   followed_ = refactor(*refactoring_.plan->schedule, *panels_);

@@ -67,7 +67,7 @@ void LuPattern::transpose_once() {
 // A small matrix stays in one core's cache from pass to pass, and sharing it costs more than it
 // saves.
 Team& LuPattern::team() {
-  constexpr Index least_shared_entries = 50'000;
+  const Index least_shared_entries = is_serial_ ? 150'000 : 50'000;
   return pattern_->entries() < least_shared_entries ? alone_ : services_->hardware.team;
 }
 

@@ -24,6 +24,10 @@ class LuPattern {
   [[nodiscard]] const std::string& fingerprint() const { return key_.fingerprint; }
   /// For passes over the values and the vectors.
   [[nodiscard]] Team& team();
+  /// The passes keep to one core where the latest refactorization did.
+  void note_refactor_plan(std::string_view plan) {
+    is_serial_ = plan.find("cpu.team") == plan.npos;
+  }
   [[nodiscard]] double bound(bool transposed);
   [[nodiscard]] lu::ScaledMatrix transposed(const ValueArray& values);
 
@@ -44,6 +48,7 @@ class LuPattern {
   lu::Budget budget_;
   std::array<double, 2> bounds_{};
   Team alone_{1};
+  std::atomic<bool> is_serial_ = false;
 
   std::once_flag is_transposed_;
   std::shared_ptr<const Pattern> transposed_;

@@ -72,6 +72,9 @@ constexpr int least_work = 1 << 10;
 constexpr int greatest_work = 1 << 22;
 /// A thread repays its start and its cache misses from about so much work on.
 constexpr std::int64_t thread_work = 1 << 15;
+/// Below this, a team can win a trial and still lose in use, where the values come from the
+/// caller's cache and the factors go back there.
+constexpr std::int64_t least_shared_work = 1 << 18;
 
 Parameter subtree_work() {
   Parameter parameter{"subtree_work", {0}};
@@ -97,9 +100,9 @@ SearchSpace team_space(const Context& context, Index /*columns*/) {
                      {"task_work", {1 << 9, 1 << 11, 1 << 13, 1 << 15, 1 << 17}},
                      {"tickets", {0, 1}}},
                     {}};
-  if (context.hardware->team.size() == 1) return space;
-
   const std::int64_t work = total_work(*context.structure);
+  if (context.hardware->team.size() == 1 || work < least_shared_work) return space;
+
   const auto worthwhile = std::ranges::lower_bound(counts, work / thread_work);
   const int threads = worthwhile == counts.end() ? counts.back() : *worthwhile;
   int subtree = least_work;

@@ -108,8 +108,11 @@ class TiledStage : public Stage {
 };
 
 std::unique_ptr<Stage> TiledLayout::bind(const ValueArray& values) const {
-  auto packed =
-      pack(compiled_.programs.sources, values, context_.hardware->team, exchange_spare({}));
+  // What one thread will solve with, and can keep in its cache, it had better pack itself.
+  static Team alone(1);
+  const auto& sources = compiled_.programs.sources;
+  Team& team = threads_ == 1 && sources.size() < (1 << 17) ? alone : context_.hardware->team;
+  auto packed = pack(sources, values, team, exchange_spare({}));
   return packed ? std::make_unique<TiledStage>(*this, std::move(*packed)) : nullptr;
 }
 
