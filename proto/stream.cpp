@@ -7,7 +7,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <condition_variable>
 #include <cstring>
+#include <deque>
+#include <optional>
+#include <thread>
+#include <utility>
 #include <vector>
 
 #include "sktune/error.h"
@@ -101,6 +106,39 @@ class Stream::Unread {
   std::size_t size_ = 0;
 };
 
+/// The thread that reads an array also drains the socket, which sets the pace. This one copies out
+/// what that has received, and finishes before it is destroyed.
+class Stream::Copier {
+ public:
+  /// Takes all of `chunk`, unless it is behind.
+  bool offer(Unread& chunk, std::span<std::byte> destination) {
+    constexpr std::size_t most_waiting = 4;
+    std::unique_lock lock(mutex_);
+    if (waiting_.size() == most_waiting) return false;
+    waiting_.emplace_back(std::exchange(chunk, {}), destination);
+    lock.unlock();
+    offered_.notify_one();
+    return true;
+  }
+
+ private:
+  void work(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (offered_.wait(lock, stop, [&] { return !waiting_.empty(); })) {
+      auto [chunk, destination] = std::move(waiting_.front());
+      waiting_.pop_front();
+      lock.unlock();
+      chunk.take(destination);
+      lock.lock();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable_any offered_;
+  std::deque<std::pair<Unread, std::span<std::byte>>> waiting_;
+  std::jthread thread_{[this](const std::stop_token& stop) { work(stop); }};
+};
+
 Stream::Stream() : unread_(std::make_unique<Unread>()) {}
 Stream::~Stream() = default;
 
@@ -120,11 +158,18 @@ void Stream::start_bytes(std::string data) {
 }
 
 void Stream::read_bytes(std::span<std::byte> destination) {
+  constexpr std::size_t least_shared_bytes = 2 << 20;
+  std::optional<Copier> copier;
+  if (destination.size() >= least_shared_bytes) copier.emplace();
   while (!(destination = unread_->take(destination)).empty()) {
     grpc::ByteBuffer message;
     if (!receive(message)) refuse("LENGTH_MISMATCH", "the data ends before its declared length");
     unread_->assign(message);
     unread_->skip_data_prefix();
+    const std::size_t size = unread_->size();
+    if (copier && size < destination.size() && copier->offer(*unread_, destination.first(size))) {
+      destination = destination.subspan(size);
+    }
   }
 }
 

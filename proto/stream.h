@@ -57,6 +57,7 @@ class Stream {
 
  private:
   class Unread;
+  class Copier;
 
   bool parse_next(google::protobuf::MessageLite& message);
   void start_bytes(std::string data);
