@@ -155,31 +155,27 @@ WAITING_FUNCTION void solve_slot(Slot slot, uint lane, global const uint* column
   if (slot.row != NO_ROW) publish(unknowns + place, results, 2);
 }
 
-// A ticket is for `turns` slots of each work-item; only real warps may take more than one.
 // `tickets` is the counter, and then the word that `Patience` shares.
 kernel void solve_wide(global Alarms* alarms, global const Slot* slots, global const uint* columns,
                        global const real* values, global const real* given, global bits* unknowns,
-                       uint slot_count, uint width_bits, uint turns, global uint* tickets,
-                       global uint* stamps, global const uint* stamp_indices) {
+                       uint slot_count, uint width_bits, global uint* tickets, global uint* stamps,
+                       global const uint* stamp_indices) {
   local uint drawn;
   const uint item = get_local_id(0);
   const uint lane_bits = width_bits - 1;
-  const uint turn_slots = get_local_size(0) >> lane_bits;
   for (;;) {
     if (item == 0) drawn = atomic_inc(tickets);
     barrier(CLK_LOCAL_MEM_FENCE);
-    const uint first_slot = drawn * turns * turn_slots;
+    const uint first_slot = drawn * (get_local_size(0) >> lane_bits);
     if (first_slot >= slot_count) break;
     Patience patience = {alarms, tickets + 1, 1, 0};
-    for (uint index = first_slot + (item >> lane_bits); index < first_slot + turns * turn_slots;
-         index += turn_slots) {
-      Slot slot = {0, 0, NO_ROW, NO_ROW};
-      if (index < slot_count) slot = slots[index];
-      solve_slot(slot, item & ((1 << lane_bits) - 1), columns, values, given, unknowns, width_bits,
-                 &patience);
-      if (stamps && slot.row != NO_ROW && item % WARP_LANES == 0) {
-        stamp(stamps + stamp_indices[index / LEVEL_SLOTS]);
-      }
+    const uint index = first_slot + (item >> lane_bits);
+    Slot slot = {0, 0, NO_ROW, NO_ROW};
+    if (index < slot_count) slot = slots[index];
+    solve_slot(slot, item & ((1 << lane_bits) - 1), columns, values, given, unknowns, width_bits,
+               &patience);
+    if (stamps && slot.row != NO_ROW && item % WARP_LANES == 0) {
+      stamp(stamps + stamp_indices[index / LEVEL_SLOTS]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }

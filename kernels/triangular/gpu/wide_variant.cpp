@@ -35,7 +35,6 @@ class WideLayout : public DeviceLayout {
         spread_(&device().kernel(wide_cl, "spread", context.precision, "")),
         solve_(&device().kernel(wide_cl, "solve_wide", context.precision, "")),
         collect_(&device().kernel(wide_cl, "collect", context.precision, "")),
-        turns_(device().has_warps() ? settings.at("warp_turns") : 1),
         groups_(device().info().compute_units * settings.at("resident_warps") / group_warps),
         tickets_(device().allocate(2 * sizeof(std::uint32_t))) {
     LevelRows rows(context, levels);
@@ -73,8 +72,8 @@ class WideLayout : public DeviceLayout {
                    {kinds_, operands.device_b, operands.device_x, given_, unknowns_, rows, first,
                     columns, width_bits, tickets_, stamps});
       queue.launch(*solve_, groups_, device().has_warps() ? warp_items * group_warps : warp_items,
-                   {slots_, columns_, values, given_, unknowns_, slot_count_, width_bits, turns_,
-                    tickets_, stamps, stamp_indices_});
+                   {slots_, columns_, values, given_, unknowns_, slot_count_, width_bits, tickets_,
+                    stamps, stamp_indices_});
       queue.launch(*collect_, blocks, turn_items,
                    {kinds_, operands.device_x, unknowns_, rows, first, columns, width_bits});
     }
@@ -108,7 +107,6 @@ class WideLayout : public DeviceLayout {
   const Kernel* spread_;
   const Kernel* solve_;
   const Kernel* collect_;
-  Index turns_;
   Index groups_;
   std::uint32_t slot_count_ = 0;
   DeviceBuffer tickets_;
@@ -122,9 +120,8 @@ class WideLayout : public DeviceLayout {
 };
 
 SearchSpace space(const Context& /*context*/, Index columns) {
-  SearchSpace space{
-      "gpu.wide", {{"resident_warps", {8, 16, 32, 48}}, {"warp_turns", {1, 2, 4}}}, {}};
-  if (columns > 1) space.starts = {{{"resident_warps", 32}, {"warp_turns", 1}}};
+  SearchSpace space{"gpu.wide", {{"resident_warps", {8, 16, 32, 48}}}, {}};
+  if (columns > 1) space.starts = {{{"resident_warps", 32}}};
   return space;
 }
 
