@@ -42,6 +42,11 @@ std::vector<double> shares_of(std::vector<std::vector<double>> traces) {
   return shares;
 }
 
+/// On a busy device a launch alone can seem to take longer than a whole run, but no level is free.
+double less_launch(double seconds, double launch_seconds) {
+  return std::max(seconds - launch_seconds, 0.01 * seconds);
+}
+
 double untraced_seconds(Timer& timer, const Segment& whole, const std::vector<TimedChoice>& tried) {
   const auto known = std::ranges::find(tried, whole.choice, &TimedChoice::choice);
   if (known != tried.end()) return known->seconds;
@@ -71,7 +76,7 @@ Profile measure_profile(Timer& timer, std::span<const LevelSize> levels,
       if (has_clock && (is_late || seconds > greatest_lag * side_seconds)) break;
 
       const double launch = side == Side::gpu ? whole.crossing.launch_seconds : 0;
-      whole.lanes.push_back({fastest, fastest, {std::max(seconds - launch, 0.0)}});
+      whole.lanes.push_back({fastest, fastest, {less_launch(seconds, launch)}});
       const Choice choice = timer.problem().in_level_order(fastest);
       const auto trial = timer.prepare_trace(choice, group_size);
       auto traces = trial ? timer.traces(*trial) : std::vector<std::vector<double>>();
@@ -79,7 +84,7 @@ Profile measure_profile(Timer& timer, std::span<const LevelSize> levels,
       std::vector<double> times = shares_of(std::move(traces));
       const double total = untraced_seconds(timer, {{0, level_count}, choice}, tried);
       if (times.empty() || total == never) continue;
-      for (double& time : times) time *= std::max(total - launch, 0.0);
+      for (double& time : times) time *= less_launch(total, launch);
       traced.lanes.push_back({choice, fastest, std::move(times)});
       has_clock = true;
     }
