@@ -18,6 +18,7 @@ constexpr double gpu_start_seconds = 20e-6;
 constexpr double gpu_level_seconds = 0.17e-6;
 constexpr double gpu_entry_seconds = 0.015e-9;
 constexpr double copy_byte_seconds = 0.02e-9;
+constexpr double upload_entry_seconds = 1.5e-9;
 
 }  // namespace
 
@@ -46,8 +47,10 @@ Choice estimate_choice(const Context& context, Index columns) {
   consider("cpu.team", team_start_seconds + (levels * team_level_seconds) +
                            (cpu_seconds / (1 + (team_efficiency * (threads - 1)))));
   if (gpu != nullptr && gpu->has_warps()) {
-    consider("gpu.tiles", gpu_start_seconds + (levels * gpu_level_seconds) +
-                              (work * gpu_entry_seconds) + (2 * vector_bytes * copy_byte_seconds));
+    const double new_entries = context.values_change ? context.sweep->pattern().entries() : 0;
+    consider("gpu.tiles", gpu_start_seconds + (new_entries * upload_entry_seconds) +
+                              (levels * gpu_level_seconds) + (work * gpu_entry_seconds) +
+                              (2 * vector_bytes * copy_byte_seconds));
   }
   return best;
 }

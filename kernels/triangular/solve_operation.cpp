@@ -21,7 +21,11 @@ std::shared_ptr<const Schedule> SolveOperation::schedule(const Plan& plan) const
 }
 
 std::unique_ptr<Problem> SolveOperation::problem(Index columns) const {
-  return make_problem({context_.sweep, context_.precision, context_.hardware}, columns);
+  return make_problem({.sweep = context_.sweep,
+                       .precision = context_.precision,
+                       .hardware = context_.hardware,
+                       .values_change = context_.values_change},
+                      columns);
 }
 
 }  // namespace sktune::triangular

@@ -66,16 +66,25 @@ class SolveProblem : public Problem {
 
 class SolveTrial : public Trial {
  public:
-  SolveTrial(TestVectors& vectors, Solver solver, Side first_side)
-      : vectors_(&vectors), solver_(std::move(solver)), first_side_(first_side) {}
+  SolveTrial(TestVectors& vectors, const Context& context, const Plan& plan,
+             std::shared_ptr<const ValueArray> values)
+      : vectors_(&vectors),
+        schedule_(std::make_shared<SolverSchedule>(context, plan)),
+        values_(std::move(values)),
+        solver_(std::in_place, schedule_, values_),
+        first_side_(plan.front().choice.side()),
+        values_change_(context.values_change) {}
 
   bool matches(Location location) override {
     vectors_->poison_result();
-    return solver_.attempt(vectors_->operands(location), location) &&
+    return solver_->attempt(vectors_->operands(location), location) &&
            vectors_->result_matches(location);
   }
 
-  void run(Location location) override { attempt(vectors_->operands(location), location); }
+  void run(Location location) override {
+    if (values_change_) solver_.emplace(schedule_, values_);
+    attempt(vectors_->operands(location), location);
+  }
 
   std::vector<double> trace() override {
     const Location location = home_of(first_side_);
@@ -88,26 +97,26 @@ class SolveTrial : public Trial {
 
  private:
   void attempt(Operands operands, Location location) const {
-    if (!solver_.attempt(std::move(operands), location)) refuse_plan("a trial run failed");
+    if (!solver_->attempt(std::move(operands), location)) refuse_plan("a trial run failed");
   }
 
   TestVectors* vectors_;
-  Solver solver_;
+  std::shared_ptr<const SolverSchedule> schedule_;
+  std::shared_ptr<const ValueArray> values_;
+  std::optional<Solver> solver_;
   Side first_side_;
+  bool values_change_;
 };
 
 std::unique_ptr<Trial> SolveProblem::prepare(const Plan& plan) {
-  return std::make_unique<SolveTrial>(
-      vectors_, Solver(std::make_shared<SolverSchedule>(context_, plan), values_),
-      plan.front().choice.side());
+  return std::make_unique<SolveTrial>(vectors_, context_, plan, values_);
 }
 
 std::unique_ptr<Trial> SolveProblem::prepare_trace(const Choice& choice, Index group_size) {
   Context traced = context_;
   traced.trace_group_size = group_size;
   const Plan plan{{context_.sweep->all_levels(), choice}};
-  return std::make_unique<SolveTrial>(
-      vectors_, Solver(std::make_shared<SolverSchedule>(traced, plan), values_), choice.side());
+  return std::make_unique<SolveTrial>(vectors_, traced, plan, values_);
 }
 
 }  // namespace

@@ -21,6 +21,8 @@ struct Context {
   /// With `places`: where those values go on with -1, 0, 1 and each row's 1/diagonal, all of them
   /// normal numbers. Packing is then a plain gather, with no branch to mispredict.
   Index derived_place = 0;
+  /// New values come with nearly every solve, so a plan's time includes taking them.
+  bool values_change = false;
 
   [[nodiscard]] Index trace_groups() const {
     return trace_group_size == 0 ? 0 : ((sweep->all_levels().end - 1) / trace_group_size) + 1;

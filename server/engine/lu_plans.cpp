@@ -49,7 +49,8 @@ std::array<std::shared_ptr<const Operation>, 2> LuPlans::triangles(bool transpos
                               .precision = context_.precision,
                               .hardware = context_.hardware,
                               .places = std::move(places),
-                              .derived_place = structure().derived_place()});
+                              .derived_place = structure().derived_place(),
+                              .values_change = true});
     }
   });
   return pair;

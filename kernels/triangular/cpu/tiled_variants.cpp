@@ -32,7 +32,7 @@ class TiledLayout : public Layout {
   /// An LU's values change at every step, and fresh memory would fault on every page.
   ValueArray exchange_spare(ValueArray packed) const {
     const std::scoped_lock lock(spare_mutex_);
-    if (context_.places) spare_.swap(packed);
+    if (context_.values_change) spare_.swap(packed);
     return packed;
   }
 
