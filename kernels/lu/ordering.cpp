@@ -19,6 +19,7 @@ using Order = std::vector<Index>;
 
 /// Below so many flops for each entry of the matrix, dissection takes longer than it can save.
 constexpr double least_flops_to_dissect = 100;
+constexpr double least_wait_share = 0.2;
 
 Order identity(Index size) {
   Order order(size);
@@ -179,7 +180,7 @@ Proposal propose_pivots(const Pattern& matrix, std::span<const Index> matching, 
     }
     Pivots pivots{columns, std::move(columns)};
     for (Index& row : pivots.rows) row = matching[row];
-    const auto found = find_supernodes(matrix, pivots, budget.entries(), best.cost.work);
+    const auto found = find_supernodes(matrix, pivots, budget.entries(), best.cost.total());
     if (found) best = {tried, std::move(pivots), found->cost};
     return found.has_value();
   };
@@ -196,7 +197,10 @@ Proposal propose_pivots(const Pattern& matrix, std::span<const Index> matching, 
     if (!blocks.empty() && !consider(Ordering::amd, blocks)) blocks.clear();
     if (!best.pivots.rows.empty() && matched != transpose(matched).pattern)
       consider(Ordering::colamd, blocks);
-    if (best.cost.flops > least_flops_to_dissect * matrix.entries() || best.pivots.rows.empty()) {
+    // Minimum degree eats a long, thin network from its ends, and dissection cuts that chain.
+    const bool is_chain = best.cost.waits() > least_wait_share * best.cost.work;
+    if (best.cost.flops > least_flops_to_dissect * matrix.entries() || is_chain ||
+        best.pivots.rows.empty()) {
       consider(Ordering::metis, blocks);
     }
   }

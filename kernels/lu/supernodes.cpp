@@ -44,7 +44,7 @@ class Lists {
 class Elimination {
  public:
   Elimination(const Pattern& matrix, const Pivots& pivots)
-      : size_(matrix.rows), sides_{Half(size_), Half(size_)} {
+      : size_(matrix.rows), sides_{Half(size_), Half(size_)}, depths_(size_) {
     const std::vector<Index> step_of = inverse_of(pivots.columns);
     for (Index row = 0; row < size_; ++row) {
       for (const Index original : matrix.row(pivots.rows[row])) {
@@ -55,14 +55,14 @@ class Elimination {
     }
   }
 
-  std::optional<Supernodes> run(double most_entries, double most_work) && {
+  std::optional<Supernodes> run(double most_entries, double most_total) && {
     for (Index pivot = 0; pivot < size_;) {
       open(pivot);
       while (++pivot < size_ && absorbs(pivot)) ++node_.width;
       close();
       // Every pair of the node's rows and columns is an entry still to come.
       const auto due = static_cast<double>(sides_[0].members.size() * sides_[1].members.size());
-      if (result_.cost.entries + due > most_entries || result_.cost.work > most_work) return {};
+      if (result_.cost.entries + due > most_entries || result_.cost.total() > most_total) return {};
     }
     return std::move(result_);
   }
@@ -142,6 +142,11 @@ class Elimination {
       result_.cost.work += flops;
     }
     result_.cost.work += scatter_flops * static_cast<double>(rows.size() * columns.size());
+    const Index depth = 1 + std::ranges::max(std::span(depths_).subspan(node_.first, node_.width));
+    result_.cost.levels = std::max(result_.cost.levels, depth);
+    for (const Half& half : sides_) {
+      for (const Index later : half.members) depths_[later] = std::max(depths_[later], depth);
+    }
 
     const auto shared = std::ranges::find_if(
         rows, [&](Index row) { return std::ranges::binary_search(columns, row); });
@@ -157,6 +162,7 @@ class Elimination {
 
   Index size_;
   std::array<Half, 2> sides_;
+  std::vector<Index> depths_;  ///< The levels that each pivot waits for.
   Node node_;
   std::int64_t padding_ = 0;
   Supernodes result_;
@@ -170,8 +176,8 @@ bool Node::is_light() const {
 }
 
 std::optional<Supernodes> find_supernodes(const Pattern& matrix, const Pivots& pivots,
-                                          double most_entries, double most_work) {
-  return Elimination(matrix, pivots).run(most_entries, most_work);
+                                          double most_entries, double most_total) {
+  return Elimination(matrix, pivots).run(most_entries, most_total);
 }
 
 }  // namespace sktune::lu

@@ -49,6 +49,11 @@ struct FactorCost {
   double entries = 0;
   double flops = 0;
   double work = 0;  ///< The flops, and what it costs in their terms to scatter each node's results.
+  Index levels = 0;
+
+  /// A level waits for the divisions of the one before, whatever else the processor could do.
+  [[nodiscard]] double waits() const { return 250.0 * levels; }
+  [[nodiscard]] double total() const { return work + waits(); }
 };
 
 struct Supernodes {
@@ -64,6 +69,6 @@ struct Supernodes {
 /// Gives up, early, once the cost passes either limit.
 std::optional<Supernodes> find_supernodes(
     const Pattern& matrix, const Pivots& pivots, double most_entries,
-    double most_work = std::numeric_limits<double>::infinity());
+    double most_total = std::numeric_limits<double>::infinity());
 
 }  // namespace sktune::lu

@@ -82,3 +82,10 @@ def test_the_example_agrees_with_scipy(root, daemon):
     command = [sys.executable, root / "examples/newton.py", "--side", "20", "--steps", "2"]
     output = subprocess.check_output(command, env=os.environ | variables, text=True)
     assert float(output.split()[-1]) < 1e-12
+
+
+def test_a_long_chain_is_dissected(client):
+    A = sp.diags_array([-1.0, 3, -1], offsets=[-1, 0, 1], shape=(5000, 5000))
+    lu = client.splu(A)
+    assert lu.levels < 100 < client.splu(A, "amd").levels
+    assert_allclose(lu.solve(A @ np.ones(5000)), 1, rtol=1e-14)
