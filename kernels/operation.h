@@ -97,6 +97,15 @@ class Operation {
   virtual ~Operation() = default;
 
   [[nodiscard]] virtual std::span<const LevelSize> levels() const = 0;
+  /// What a record gives as the pattern's size.
+  [[nodiscard]] virtual LevelSize size() const {
+    LevelSize total;
+    for (const LevelSize& level : levels()) {
+      total.rows += level.rows;
+      total.entries += level.entries;
+    }
+    return total;
+  }
   /// A good plan without any measuring.
   [[nodiscard]] virtual Plan estimate(Index columns) const = 0;
   /// The plan that always works.

@@ -41,8 +41,6 @@ void add_profile(TuningRecord& record, const Profile& profile, const Plan& plan)
          .gpu_seconds = on_gpu.empty() ? std::nullopt : std::optional(gpu_seconds),
          .oracle_device = std::string(name_of(gpu_seconds < cpu_seconds ? Side::gpu : Side::cpu)),
          .plan_device = std::string(name_of(segment->choice.side()))});
-    record.rows += size.rows;
-    record.entries += size.entries;
     record.cpu_seconds += cpu_seconds;
     if (!on_gpu.empty()) record.gpu_seconds = record.gpu_seconds.value_or(0) + gpu_seconds;
     record.oracle_seconds += std::min(cpu_seconds, gpu_seconds);
@@ -65,6 +63,9 @@ std::vector<TuningRecord> tune(const Operation& operation, const PlanKey& key, E
   TuningRecord blank;
   blank.key = key;
   blank.key.location = name_of(Location::host);
+  const auto [rows, entries] = operation.size();
+  blank.rows = rows;
+  blank.entries = entries;
   blank.levels = summarize(levels);
   blank.effort = effort_names.at(static_cast<int>(effort));
   blank.tuned_at_unix_seconds =

@@ -29,8 +29,9 @@ std::string plans_table(const std::vector<TuningRecord>& records, const Machine&
     if (machine == std::ssize(machines)) machines.push_back(key.machine);
     table.push_back({key.fingerprint.substr(0, 12), format_count(record.rows),
                      format_count(record.entries), format_count(record.levels.count),
-                     key.options + " " + key.precision, describe_rhs_class(key.rhs_class),
-                     key.location, record.race.empty() ? "" : describe_devices(record.race.front()),
+                     key.operation + " " + key.options + " " + key.precision,
+                     describe_rhs_class(key.rhs_class), key.location,
+                     record.race.empty() ? "" : describe_devices(record.race.front()),
                      format_seconds(record.plan_seconds), std::to_string(machine + 1),
                      describe_time(record.tuned_at_unix_seconds)});
   }

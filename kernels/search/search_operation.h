@@ -24,6 +24,9 @@ class SearchOperation : public Operation {
   /// A class's entries are the fewest edges that its frontiers have, and its rows as many vertices
   /// of the mean degree.
   [[nodiscard]] std::span<const LevelSize> levels() const override { return levels_; }
+  [[nodiscard]] LevelSize size() const override {
+    return {context_->graph().vertices(), static_cast<Index>(context_->graph().edges())};
+  }
   [[nodiscard]] Plan estimate(Index columns) const override;
   [[nodiscard]] Plan reference() const override;
   [[nodiscard]] std::shared_ptr<const Schedule> schedule(const Plan& plan) const override;

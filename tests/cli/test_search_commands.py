@@ -38,6 +38,7 @@ def test_a_matrix_counts_from_one(cli, write):
 def test_a_tuned_rule_is_used_shown_and_forgotten(cli, grid):
     flags = "--op", "bfs", "--undirected"
     tuned = cli.object("tune", grid, *flags, "--effort", "quick")
+    assert tuned["rows"] == 144
     assert cli.object("bfs", grid, "--source", 1, "--undirected")["plan_source"] == "cached"
     assert "edges: cpu." in cli.run("show", grid, *flags).stdout
     assert cli.object("show", tuned["fingerprint"][:8])["plan_source"] == "cached"
