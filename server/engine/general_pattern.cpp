@@ -4,13 +4,11 @@
 
 #include "kernels/product/product_operation.h"
 #include "kernels/product/reference.h"
-#include "matrix/fingerprint.h"
 
 namespace sktune {
 
-GeneralPattern::GeneralPattern(Services& services, Pattern pattern, std::string fingerprint,
-                               const GeneralOptions& options)
-    : SharedPattern(services, std::move(pattern), std::move(fingerprint), options.precision,
+GeneralPattern::GeneralPattern(Services& services, Pattern pattern, const GeneralOptions& options)
+    : SharedPattern(services, std::move(pattern), options.precision,
                     {"product", std::string(name_of(options.storage)), product::kernel_version}),
       storage_(options.storage) {
   finish_construction(Part::whole);
@@ -36,12 +34,10 @@ void GeneralPattern::check_values(const ValueArray& values) {
 
 std::shared_ptr<GeneralPattern> share_general(Services& services, Pattern pattern,
                                               const GeneralOptions& options) {
-  const std::string name = fingerprint(pattern);
-  return services.patterns.get(
-      fmt::format("general {} {} {}", name, name_of(options.storage), name_of(options.precision)),
-      [&] {
-        return std::make_shared<GeneralPattern>(services, std::move(pattern), name, options);
-      });
+  const auto made = std::make_shared<GeneralPattern>(services, std::move(pattern), options);
+  return services.patterns.get(fmt::format("general {} {} {}", made->summary().fingerprint,
+                                           name_of(options.storage), name_of(options.precision)),
+                               [&] { return made; });
 }
 
 }  // namespace sktune

@@ -7,8 +7,7 @@ namespace sktune {
 
 class GeneralPattern : public SharedPattern {
  public:
-  GeneralPattern(Services& services, Pattern pattern, std::string fingerprint,
-                 const GeneralOptions& options);
+  GeneralPattern(Services& services, Pattern pattern, const GeneralOptions& options);
 
   /// The pattern itself, or its transpose.
   [[nodiscard]] const Pattern& oriented(bool transposed);

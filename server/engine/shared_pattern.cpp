@@ -2,19 +2,21 @@
 
 #include <fmt/format.h>
 
+#include <future>
 #include <utility>
 
+#include "matrix/fingerprint.h"
 #include "sktune/error.h"
 #include "tuner/tuner.h"
 
 namespace sktune {
 
-SharedPattern::SharedPattern(Services& services, Pattern pattern, std::string fingerprint,
-                             Precision precision, Naming naming)
+SharedPattern::SharedPattern(Services& services, Pattern pattern, Precision precision,
+                             Naming naming)
     : services_(&services),
       pattern_(std::make_shared<Pattern>(std::move(pattern))),
       naming_(std::move(naming)),
-      summary_{.fingerprint = std::move(fingerprint),
+      summary_{.fingerprint = {},
                .operation = naming_.operation,
                .precision = precision,
                .rows = pattern_->rows,
@@ -24,7 +26,12 @@ SharedPattern::SharedPattern(Services& services, Pattern pattern, std::string fi
 
 void SharedPattern::finish_construction(Part part) {
   summary_.part = part;
+  // Each takes about as long as the other, so a pattern that proves to be known has lost little.
+  const bool is_large = pattern_->entries() > (1 << 16);
+  auto name = std::async(is_large ? std::launch::async : std::launch::deferred,
+                         [this] { return fingerprint(*pattern_); });
   directions_[0] = analyse(pattern_, false);
+  summary_.fingerprint = name.get();
   summary_.levels = summarize(directions_[0].operation->levels());
 }
 

@@ -40,10 +40,9 @@ class SharedPattern {
     int kernel_version = 0;
   };
 
-  SharedPattern(Services& services, Pattern pattern, std::string fingerprint, Precision precision,
-                Naming naming);
+  SharedPattern(Services& services, Pattern pattern, Precision precision, Naming naming);
 
-  /// The last thing that a subclass's constructor does.
+  /// The last thing that a subclass's constructor does: the fingerprint and the analysis.
   void finish_construction(Part part);
   [[nodiscard]] virtual Direction analyse(std::shared_ptr<const Pattern> pattern,
                                           bool transposed) const = 0;

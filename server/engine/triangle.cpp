@@ -7,7 +7,6 @@
 
 #include "kernels/triangular/reference.h"
 #include "kernels/triangular/solve_operation.h"
-#include "matrix/fingerprint.h"
 #include "sktune/error.h"
 
 namespace sktune {
@@ -42,9 +41,8 @@ Part checked_part(const Pattern& pattern, Part asked) {
 }  // namespace
 
 // A unit diagonal runs the same programs, with ones for reciprocals, so it shares the plans.
-Triangle::Triangle(Services& services, Pattern pattern, std::string fingerprint,
-                   const TriangleOptions& options)
-    : SharedPattern(services, std::move(pattern), std::move(fingerprint), options.precision,
+Triangle::Triangle(Services& services, Pattern pattern, const TriangleOptions& options)
+    : SharedPattern(services, std::move(pattern), options.precision,
                     {"triangular", options.part == Part::lower ? "lower" : "upper",
                      triangular::kernel_version}),
       unit_diagonal_(options.unit_diagonal) {
@@ -76,11 +74,11 @@ void Triangle::check_values(const ValueArray& values) {
 std::shared_ptr<Triangle> share_triangle(Services& services, Pattern pattern,
                                          TriangleOptions options) {
   options.part = checked_part(pattern, options.part);
-  const std::string name = fingerprint(pattern);
+  const auto made = std::make_shared<Triangle>(services, std::move(pattern), options);
   return services.patterns.get(
-      fmt::format("triangle {} {} {} {}", name, options.part == Part::lower, options.unit_diagonal,
-                  name_of(options.precision)),
-      [&] { return std::make_shared<Triangle>(services, std::move(pattern), name, options); });
+      fmt::format("triangle {} {} {} {}", made->summary().fingerprint, options.part == Part::lower,
+                  options.unit_diagonal, name_of(options.precision)),
+      [&] { return made; });
 }
 
 }  // namespace sktune

@@ -9,8 +9,7 @@ namespace sktune {
 class Triangle : public SharedPattern {
  public:
   /// `options.part` is lower or upper, and the pattern is that.
-  Triangle(Services& services, Pattern pattern, std::string fingerprint,
-           const TriangleOptions& options);
+  Triangle(Services& services, Pattern pattern, const TriangleOptions& options);
 
   [[nodiscard]] const triangular::Sweep& sweep(bool transposed);
   void check_values(const ValueArray& values) override;
