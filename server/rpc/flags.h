@@ -93,6 +93,10 @@ inline void add_daemon_flags(CLI::App& app, ServerOptions& options) {
       ->delimiter(',');
   app.add_flag("--insecure-anyone-can-connect-and-eavesdrop", security.is_open_to_anyone,
                "Listen beyond loopback without TLS or without authentication");
+  app.add_flag_function(
+      "--no-background-tuning",
+      [&options](std::int64_t count) { options.engine.background_tuning = count <= 0; },
+      "Tune only when a client asks");
   TrafficOptions& traffic = options.traffic;
   add("--max-requests", traffic.max_requests, "N", "That may be running or waiting")
       ->check(within(1, 4000));
