@@ -6,11 +6,12 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <condition_variable>
 #include <cstring>
 #include <deque>
-#include <optional>
+#include <mutex>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -107,7 +108,7 @@ class Stream::Unread {
 };
 
 /// The thread that reads an array also drains the socket, which sets the pace. This one copies out
-/// what that has received, and finishes before it is destroyed.
+/// what that has received.
 class Stream::Copier {
  public:
   /// Takes all of `chunk`, unless it is behind.
@@ -116,26 +117,39 @@ class Stream::Copier {
     std::unique_lock lock(mutex_);
     if (waiting_.size() == most_waiting) return false;
     waiting_.emplace_back(std::exchange(chunk, {}), destination);
+    ++unfinished_;
     lock.unlock();
     offered_.notify_one();
     return true;
   }
 
+  /// Returns once all that was taken is in place. A chunk is copied sooner than a sleeper wakes.
+  void finish() {
+    std::unique_lock lock(mutex_);
+    while (!waiting_.empty()) copy_next(lock);
+    lock.unlock();
+    while (unfinished_ > 0) std::this_thread::yield();
+  }
+
  private:
+  void copy_next(std::unique_lock<std::mutex>& lock) {
+    auto [chunk, destination] = std::move(waiting_.front());
+    waiting_.pop_front();
+    lock.unlock();
+    chunk.take(destination);
+    --unfinished_;
+    lock.lock();
+  }
+
   void work(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    while (offered_.wait(lock, stop, [&] { return !waiting_.empty(); })) {
-      auto [chunk, destination] = std::move(waiting_.front());
-      waiting_.pop_front();
-      lock.unlock();
-      chunk.take(destination);
-      lock.lock();
-    }
+    while (offered_.wait(lock, stop, [&] { return !waiting_.empty(); })) copy_next(lock);
   }
 
   std::mutex mutex_;
   std::condition_variable_any offered_;
   std::deque<std::pair<Unread, std::span<std::byte>>> waiting_;
+  std::atomic<int> unfinished_ = 0;
   std::jthread thread_{[this](const std::stop_token& stop) { work(stop); }};
 };
 
@@ -159,8 +173,9 @@ void Stream::start_bytes(std::string data) {
 
 void Stream::read_bytes(std::span<std::byte> destination) {
   constexpr std::size_t least_shared_bytes = 2 << 20;
-  std::optional<Copier> copier;
-  if (destination.size() >= least_shared_bytes) copier.emplace();
+  if (!copier_ && destination.size() >= least_shared_bytes) copier_ = std::make_unique<Copier>();
+  const auto finish = [](Copier* busy) { busy->finish(); };
+  const std::unique_ptr<Copier, decltype(finish)> copier(copier_.get(), finish);
   while (!(destination = unread_->take(destination)).empty()) {
     grpc::ByteBuffer message;
     if (!receive(message)) refuse("LENGTH_MISMATCH", "the data ends before its declared length");

@@ -63,6 +63,7 @@ class Stream {
   void start_bytes(std::string data);
 
   std::unique_ptr<Unread> unread_;
+  std::unique_ptr<Copier> copier_;  ///< From the first large array on.
 };
 
 }  // namespace sktune::wire
