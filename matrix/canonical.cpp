@@ -60,6 +60,16 @@ Buffer<Index> take_offsets(IndexArray& array, std::int64_t lines, std::int64_t e
   return take_indices(array, entries + 1, "offset");
 }
 
+/// The lines' offsets, from each entry's line. Those must not fall.
+Buffer<Index> compress(const Buffer<Index>& lines, Index line_count) {
+  Buffer<Index> offsets(line_count + 1, 0);
+  for (Index entry = 0; const Index line : lines) offsets[line + 1] = ++entry;
+  for (Index line = 0; line < line_count; ++line) {
+    offsets[line + 1] = std::max(offsets[line + 1], offsets[line]);
+  }
+  return offsets;
+}
+
 /// Each entry's line, from the lines' offsets.
 Buffer<Index> expand(const Buffer<Index>& offsets) {
   Buffer<Index> lines(offsets.back());
@@ -165,13 +175,15 @@ Canonical canonicalize(MatrixInput& input, Part part) {
   Pattern& pattern = result.pattern;
   pattern.rows = static_cast<Index>(input.rows);
   pattern.columns = static_cast<Index>(input.columns);
+  const auto sort_unless_canonical = [&] {
+    if (is_canonical(pattern, part)) return;
+    const Buffer<Index> columns = std::exchange(pattern.column_indices, {});
+    sort_entries(expand(pattern.row_offsets), columns, part, result);
+  };
   if (input.format == Format::csr) {
     pattern.row_offsets = take_offsets(input.outer, input.rows, count);
     pattern.column_indices = take_indices(input.inner, input.columns, "column index");
-    if (!is_canonical(pattern, part)) {
-      const Buffer<Index> columns = std::exchange(pattern.column_indices, {});
-      sort_entries(expand(pattern.row_offsets), columns, part, result);
-    }
+    sort_unless_canonical();
   } else if (input.format == Format::csc) {
     const Buffer<Index> columns = expand(take_offsets(input.outer, input.columns, count));
     sort_entries(take_indices(input.inner, input.rows, "row index"), columns, part, result);
@@ -181,7 +193,14 @@ Canonical canonicalize(MatrixInput& input, Part part) {
              fmt::format("there are {} row indices for {} column indices", outer_count, count));
     }
     const Buffer<Index> rows = take_indices(input.outer, input.rows, "row index");
-    sort_entries(rows, take_indices(input.inner, input.columns, "column index"), part, result);
+    Buffer<Index> columns = take_indices(input.inner, input.columns, "column index");
+    if (std::ranges::is_sorted(rows)) {
+      pattern.row_offsets = compress(rows, pattern.rows);
+      pattern.column_indices = std::move(columns);
+      sort_unless_canonical();
+    } else {
+      sort_entries(rows, columns, part, result);
+    }
   }
   result.order.given_count = count;
   result.order.entries = pattern.entries();

@@ -56,6 +56,13 @@ TEST(Canonical, EveryFormGivesTheSameMatrixAndFingerprint) {
   }
 }
 
+TEST(Canonical, CoordinatesInRowOrderMaySkipRowsAndRepeat) {
+  const Dense expected{{0, 0}, {1, 2}, {0, 0}, {0, 3}, {0, 0}};
+  EXPECT_EQ(dense({Format::coo, 5, 2, Narrow{1, 1, 3}, Narrow{0, 1, 1}, Reals{1, 2, 3}}), expected);
+  EXPECT_EQ(dense({Format::coo, 5, 2, Wide{1, 1, 3, 3}, Wide{1, 0, 1, 1}, Reals{2, 1, 1, 2}}),
+            expected);
+}
+
 TEST(Canonical, TakesEitherTriangle) {
   for (const MatrixInput& form : {clean(), scrambled()}) {
     EXPECT_EQ(dense(form, Part::lower), (Dense{{1, 0, 0}, {0, 3, 0}, {4, 5, 6}}));
