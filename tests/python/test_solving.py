@@ -194,6 +194,15 @@ def test_results_in_the_callers_memory(client, daemon, transport):
         handle.solve(B, out=np.empty(3, np.float32))
 
 
+def test_a_loop_on_shared_arrays_follows_every_change(daemon):
+    with sktune.connect(daemon.unix) as client:
+        handle = client.triangular(L)
+        b, x, other = (client.shared_array(3) for _ in range(3))
+        for factor, trans, out in [(1, "N", x), (2, "N", x), (2, "T", x), (3, "T", other)] * 2:
+            b[:] = factor * (DENSE if trans == "N" else DENSE.T) @ X
+            assert_array_equal(handle.solve(b, trans, out=out), factor * np.array(X))
+
+
 def test_server_maps_only_living_arrays(daemon):
     with sktune.connect(daemon.tcp) as client:
         handle = client.triangular(L)

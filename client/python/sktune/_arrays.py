@@ -49,6 +49,8 @@ def describe(array: np.ndarray) -> v1.Array:
 
 def as_real(given: Any, name: str) -> np.ndarray:
     """A dense array whose elements a float64 holds exactly, in whatever type they have."""
+    if type(given) is np.ndarray and given.dtype.char in "df":
+        return given
     if not isinstance(given, np.ndarray) and scipy.sparse.issparse(given):
         given = given.toarray()
     array = np.asarray(given)

@@ -91,6 +91,15 @@ class _Slots(NamedTuple):
     dtype: np.dtype
 
 
+class _InPlace(NamedTuple):
+    """A solve on shared arrays. A loop repeats it, and making the packet is half of its cost."""
+
+    request: bytes
+    b: weakref.ref[np.ndarray]
+    x: weakref.ref[np.ndarray]
+    packet: bytes
+
+
 class SharedLane:
     is_shared = True
 
@@ -101,6 +110,7 @@ class SharedLane:
         self._max_regions = 0
         self._attached: dict[int, weakref.ref[Region]] = {}  # The least recently used comes first.
         self._staging: Region | None = None
+        self._latest: _InPlace | None = None
 
     def connect(self, invitation: v1.ShareMemoryReply, deadline: Deadline) -> bool:
         path = self._connection.unix_path
@@ -111,37 +121,36 @@ class SharedLane:
         except OSError:
             return False
         try:
-            greeting = self._exchange(v1.SharedRequest(token=invitation.token), deadline)
+            greeting = self._exchange(
+                v1.SharedRequest(token=invitation.token).SerializeToString(), deadline
+            )
         except UnavailableError:
             return False
         return greeting.data == invitation.proof
 
     def solve(self, request: v1.SolveRequest, cargo: Cargo, deadline: Deadline) -> v1.SolveReply:
-        x = result = cargo.x
-        third = cargo.initial if cargo.values is None else cargo.values
-        length = max(cargo.b.size, x.size, 0 if third is None else third.size)
-        slots = _Slots(2 if third is None else 3, length, x.dtype)
         # The server finishes a solve that was given up, and must not write the caller's x then.
-        if region_of(x) is None or deadline.seconds_left() is not None or cargo.on_progress:
-            result = self._stage(x.shape, slots, 1)
-
-        packet = v1.SharedRequest()
-        solve = packet.solve
-        solve.use.CopyFrom(request.use)
-        solve.measure_error, solve.verify = request.measure_error, request.verify
-        if request.HasField("task"):
-            solve.task.CopyFrom(request.task)
-        self._locate(self._offer(cargo.b, slots, 0), solve.b, deadline)
-        if third is not None:
-            place = solve.initial if cargo.values is None else solve.values
-            self._locate(self._offer(third, slots, 2), place, deadline)
-        self._locate(result, solve.x, deadline)
+        may_end_early = deadline.seconds_left() is not None or cargo.on_progress is not None
+        is_plain = not may_end_early and cargo.initial is None and cargo.values is None
+        asked, last, result = request.SerializeToString(), self._latest, cargo.x
+        if (
+            is_plain
+            and last
+            and last.b() is cargo.b
+            and last.x() is result
+            and last.request == asked
+        ):
+            packet = last.packet
+        else:
+            packet, b, result = self._pack(request, cargo, may_end_early, deadline)
+            if is_plain:
+                self._latest = _InPlace(asked, weakref.ref(b), weakref.ref(result), packet)
         self._detach_unused(deadline)
         reply = self._exchange(packet, deadline)
         while cargo.takes_progress(reply):
-            reply = self._exchange(None, deadline)
-        if result is not x and not reply.HasField("failure"):
-            copy_into(x, result)
+            reply = self._exchange(b"", deadline)
+        if result is not cargo.x and not reply.HasField("failure"):
+            copy_into(cargo.x, result)
         return reply
 
     def update_values(self, values: np.ndarray, deadline: Deadline) -> v1.SolveReply:
@@ -149,11 +158,35 @@ class SharedLane:
         source = self._offer(values, _Slots(1, values.size, values.dtype), 0)
         self._locate(source, packet.update_values, deadline)
         self._detach_unused(deadline)
-        return self._exchange(packet, deadline)
+        return self._exchange(packet.SerializeToString(), deadline)
 
     def close(self) -> None:
         self._socket.close()
         self._connection.shared_lanes.release()
+
+    def _pack(
+        self, request: v1.SolveRequest, cargo: Cargo, stages_x: bool, deadline: Deadline
+    ) -> tuple[bytes, np.ndarray, np.ndarray]:
+        """The packet, with b and x as the server finds them."""
+        x = cargo.x
+        third = cargo.initial if cargo.values is None else cargo.values
+        length = max(cargo.b.size, x.size, 0 if third is None else third.size)
+        slots = _Slots(2 if third is None else 3, length, x.dtype)
+        if stages_x or region_of(x) is None:
+            x = self._stage(x.shape, slots, 1)
+
+        packet = v1.SharedRequest()
+        solve = packet.solve
+        solve.use.CopyFrom(request.use)
+        solve.measure_error, solve.verify = request.measure_error, request.verify
+        if request.HasField("task"):
+            solve.task.CopyFrom(request.task)
+        self._locate(b := self._offer(cargo.b, slots, 0), solve.b, deadline)
+        if third is not None:
+            place = solve.initial if cargo.values is None else solve.values
+            self._locate(self._offer(third, slots, 2), place, deadline)
+        self._locate(x, solve.x, deadline)
+        return packet.SerializeToString(), b, x
 
     def _stage(self, shape: tuple[int, ...], slots: _Slots, slot: int) -> np.ndarray:
         stride = -(-slots.length * slots.dtype.itemsize // 4096) * 4096
@@ -175,7 +208,9 @@ class SharedLane:
         if self._attached.pop(region.number, None) is None:
             if len(self._attached) >= self._max_regions:
                 self._detach(next(iter(self._attached)), deadline)
-            reply = self._exchange(v1.SharedRequest(attach=region.number), deadline, region)
+            reply = self._exchange(
+                v1.SharedRequest(attach=region.number).SerializeToString(), deadline, region
+            )
             if reply.HasField("failure"):
                 raise decode_failure(reply.failure)
         self._attached[region.number] = weakref.ref(region)
@@ -184,7 +219,8 @@ class SharedLane:
 
     def _detach(self, number: int, deadline: Deadline) -> None:
         del self._attached[number]
-        self._exchange(v1.SharedRequest(detach=number), deadline)
+        self._latest = None
+        self._exchange(v1.SharedRequest(detach=number).SerializeToString(), deadline)
 
     def _detach_unused(self, deadline: Deadline) -> None:
         """The server's mapping keeps a freed array's memory alive."""
@@ -192,17 +228,17 @@ class SharedLane:
             self._detach(number, deadline)
 
     def _exchange(
-        self, packet: v1.SharedRequest | None, deadline: Deadline, attached: Region | None = None
+        self, packet: bytes, deadline: Deadline, attached: Region | None = None
     ) -> v1.SolveReply:
-        """Without a packet it only waits for the next reply."""
+        """With an empty packet it only waits for the next reply."""
         seconds = deadline.seconds_left()
         if seconds != self._socket.gettimeout():
             self._socket.settimeout(seconds)
         try:
-            if packet is not None and attached is None:
-                self._socket.send(packet.SerializeToString(), socket.MSG_NOSIGNAL)
-            elif packet is not None and attached is not None:
-                socket.send_fds(self._socket, [packet.SerializeToString()], [attached.descriptor])
+            if attached is not None:
+                socket.send_fds(self._socket, [packet], [attached.descriptor])
+            elif packet:
+                self._socket.send(packet, socket.MSG_NOSIGNAL)
             answer = self._socket.recv(4096)
         except TimeoutError:
             raise out_of_time() from None
