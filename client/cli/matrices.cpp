@@ -67,13 +67,12 @@ Handles upload_for(const Arguments& arguments, const client::MatrixView& whole, 
   if (upload != Upload::with_values) matrix.values.reset();
   client::TriangularOptions options = arguments.matrix;
   const client::Precision precision = options.precision;
-  const bool keep_plan = options.keep_plan = matrix.values.has_value();  // Repeats time one plan.
+  const bool keep_plan = options.keep_plan = arguments.repeat > 1;  // Repeats time one plan.
   // An embedded server never restarts.
   const bool keep_copy = options.keep_copy = !arguments.server.empty();
   Handles handles;
   if (arguments.purpose == Purpose::search) {
-    handles.graph =
-        client.graph(matrix, {arguments.undirected, upload == Upload::with_values, keep_copy});
+    handles.graph = client.graph(matrix, {arguments.undirected, keep_plan, keep_copy});
     return handles;
   }
   const bool only_names = upload == Upload::fingerprints;
