@@ -15,7 +15,6 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -30,6 +29,7 @@ import scipy.io
 import scipy.sparse as sp
 import scipy.sparse.linalg
 
+from daemon import running_daemon
 from workloads import lower_triangle
 
 TYPES: dict[str, Any] = {"f64": np.float64, "f32": np.float32}
@@ -56,6 +56,7 @@ class Service:
     programs: Path
     folder: Path
     daemon_flags: list[str]
+    address: str = ""
 
     def ask(self, *words: str | Path) -> list[Report]:
         """What `sktune --json` prints. A matrix that failed has a report too."""
@@ -65,28 +66,12 @@ class Service:
             raise ConnectionError(result.stderr)
         return [json.loads(line) for line in result.stdout.splitlines()]
 
-    @property
-    def address(self) -> str:
-        return f"unix:{self.folder}/daemon.sock"
-
     @contextmanager
     def running(self) -> Iterator[None]:
-        flags = ["--listen", self.address, "--db", f"{self.folder}/plans.db", *self.daemon_flags]
-        log = self.folder / "daemon.log"
-        with log.open("w") as stream:
-            daemon = subprocess.Popen([self.programs / "sktuned", *flags], stderr=stream)
-        try:
-            while daemon.poll() is None:
-                try:
-                    self.ask("devices")
-                    break
-                except ConnectionError:
-                    time.sleep(0.05)
+        database = self.folder / "plans.db"
+        with running_daemon(self.programs, *self.daemon_flags, database=database) as daemon:
+            self.address = daemon.unix
             yield
-        finally:
-            daemon.kill()
-            daemon.wait()
-            sys.stderr.writelines(line for line in log.open() if "[info]" not in line)
 
 
 def read_triangles(file: Path, scratch: Path) -> list[tuple[Triangle, Triangle]]:

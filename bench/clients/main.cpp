@@ -1,57 +1,25 @@
-// The C++ half of bench/clients/run.py. It prints one JSON object a measurement.
+// The C++ half of bench/clients/run.py. It prints one JSON object.
 //
-//   bench_clients UNIX_ADDRESS TCP_ADDRESS FILE|small|huge...
-#include <fmt/format.h>
+//   bench_clients UNIX_ADDRESS TCP_ADDRESS FILE|small|huge
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
-#include <filesystem>
+#include <functional>
 #include <numeric>
 #include <vector>
 
-#include "matrix/io/matrix_file.h"
+#include "bench/clients/csr.h"
+#include "kernels/stopwatch.h"
 #include "sktune/client.h"
 
+namespace sktune::bench {
 namespace {
 
-using namespace sktune::client;
-using sktune::Buffer;
-using sktune::MatrixInput;
-
-template <class Body>
-double seconds_of(Body body) {
-  const auto start = std::chrono::steady_clock::now();
-  body();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-double median(std::vector<double> samples) {
-  std::ranges::sort(samples);
-  return samples[samples.size() / 2];
-}
-
-template <class Span, class Array>
-Span span_of(const Array& array) {
-  return std::visit([](const auto& items) { return Span(std::span(items)); }, array);
-}
-
-MatrixView view_of(const MatrixInput& matrix) {
-  return {static_cast<Format>(matrix.format),
-          matrix.rows,
-          matrix.columns,
-          span_of<Indices>(matrix.outer),
-          span_of<Indices>(matrix.inner),
-          span_of<Values>(*matrix.values)};
-}
-
-double bytes_of(const MatrixView& matrix) {
-  const auto size = [](auto items) { return static_cast<double>(items.size_bytes()); };
-  return std::visit(size, matrix.outer) + std::visit(size, matrix.inner) +
-         std::visit(size, *matrix.values);
-}
+using client::Client;
+using client::Triangular;
 
 /// A lower band whose rows sum to 1, so that it takes ones to ones.
-MatrixInput band(int rows, int width) {
+Csr band(int rows, int width) {
   Buffer<int> offsets{0};
   for (int row = 0; row < rows; ++row) offsets.push_back(offsets.back() + std::min(row + 1, width));
   Buffer<int> columns(offsets.back());
@@ -61,92 +29,120 @@ MatrixInput band(int rows, int width) {
     std::iota(&columns[offsets[row]], &columns[offsets[row]] + length, row + 1 - length);
     values[offsets[row + 1] - 1] = length;
   }
-  return {sktune::Format::csr, rows, rows, std::move(offsets), std::move(columns),
-          std::move(values)};
+  return {{rows, rows, std::move(offsets), std::move(columns)}, std::move(values)};
 }
 
 /// With its last index left out, a matrix crosses the wire and is refused before any analysis.
-double transfer_seconds(const Client& client, MatrixView matrix) {
+double transfer_seconds(const Client& client, client::MatrixView matrix) {
   std::visit([](auto& indices) { indices = indices.first(indices.size() - 1); }, matrix.inner);
   return seconds_of([&] {
     try {
       std::ignore = client.triangular(matrix, {.keep_copy = false});
-    } catch (const sktune::Error& error) {
+    } catch (const Error& error) {
       if (error.reason() != "BAD_OFFSETS") throw;
     }
   });
 }
 
-Triangular upload(const std::string& name, const Client& client, const MatrixView& matrix) {
-  std::ignore = client.hardware();  // Connects.
-  const double transfer = transfer_seconds(client, matrix);
+Triangular time_uploads(const Client& client, const Csr& matrix, int count) {
   std::optional<Triangular> handle;
-  const double seconds = seconds_of([&] { handle = client.triangular(matrix); });
-  fmt::print(R"({{"matrix": "{}", "way": "upload", "bytes": {}, "seconds": {}, "transfer": {}}})"
-             "\n",
-             name, bytes_of(matrix), seconds, transfer);
-  return *std::move(handle);
-}
-
-void time_solves(const std::string& name, const char* way, Triangular& handle, std::span<double> b,
-                 std::span<double> x) {
-  const double plan_seconds = handle.tune({.effort = Effort::quick}).record->plan_seconds;
-  std::ranges::fill(b, 1);
-  const bool is_shared = handle.solve(b, x, {.verify = true}).used_shared_memory;
-  if (is_shared == (way == std::string_view("tcp")))
-    throw std::runtime_error("the wrong transport");
-  const std::vector<double> verified(x.begin(), x.end());
-  std::ranges::fill(x, 0);
-
-  std::vector<double> trips;
-  std::vector<double> runs;
-  for (double total = 0; total < 0.4 || trips.size() < 15; total += trips.back()) {
-    trips.push_back(seconds_of([&] { runs.push_back(handle.solve(b, x).run_seconds); }));
+  std::vector<double> seconds(count);
+  for (double& sample : seconds) {
+    handle.reset();
+    sample = seconds_of([&] { handle = client.triangular(matrix.view()); });
   }
-  if (!std::ranges::equal(x, verified)) throw std::runtime_error("x changed between solves");
-  fmt::print(R"({{"matrix": "{}", "way": "{}", "rows": {}, "seconds": {}, "run_seconds": {}, )"
-             R"("plan_seconds": {}}})"
-             "\n",
-             name, way, x.size(), median(trips), median(runs), plan_seconds);
+  fmt::print(R"("rows": {}, "bytes": {}, "upload": {})", matrix.pattern.rows,
+             (4 * matrix.pattern.row_offsets.size()) + (12 * matrix.values.size()),
+             median(seconds));
+  return std::move(handle).value();
 }
 
-void measure(const std::string& name, const MatrixInput& matrix, const Client& local,
-             const Client& tcp) {
-  std::vector<double> b(matrix.rows);
-  std::vector<double> x(matrix.rows);
-  Triangular near = upload(name, local, view_of(matrix));
-  const SharedArray<double> shared_b(b.size());
-  const SharedArray<double> shared_x(x.size());
-  time_solves(name, "shared", near, shared_b, shared_x);
-  time_solves(name, "ordinary", near, b, x);
-  Triangular far = tcp.triangular(view_of(matrix));
-  time_solves(name, "tcp", far, b, x);
+struct Way {
+  const char* name;
+  const Triangular* handle;
+  std::span<double> b;
+  std::span<double> x;
+  std::vector<double> calls = {};
+  std::vector<double> overheads = {};  ///< Over the server's own time for the same solve.
+};
+
+/// The ways take turns, so that a slow spell falls on all of them.
+void time_solves(std::span<Way> ways) {
+  for (const Way& way : ways) {
+    std::ranges::fill(way.b, 1);
+    const bool is_shared = way.handle->solve(way.b, way.x, {.verify = true}).used_shared_memory;
+    if (is_shared == (way.name == std::string_view("tcp"))) {
+      throw std::runtime_error("the wrong transport");
+    }
+  }
+  const std::vector<double> verified(ways[0].x.begin(), ways[0].x.end());
+  for (const Way& way : ways) std::ranges::fill(way.x, 0);
+  for (int round = 0; round < 5; ++round) {
+    for (Way& way : ways) {
+      way.handle->solve(way.b, way.x);
+      const Stopwatch turn;
+      for (int count = 0; count < 4 || turn.seconds() < 0.01; ++count) {
+        const Stopwatch call;
+        const double run_seconds = way.handle->solve(way.b, way.x).run_seconds;
+        way.overheads.push_back(way.calls.emplace_back(call.seconds()) - run_seconds);
+      }
+    }
+  }
+  for (const Way& way : ways) {
+    if (!std::ranges::equal(way.x, verified)) throw std::runtime_error("x changed between solves");
+    fmt::print(R"(, "{0}": {1}, "{0}_overhead": {2})", way.name, median(way.calls),
+               median(way.overheads));
+  }
+}
+
+void measure(const Csr& matrix, const Client& local, const Client& tcp) {
+  Triangular near = time_uploads(local, matrix, 3);
+  const double transfer = transfer_seconds(local, matrix.view());
+  fmt::print(R"(, "transfer": {}, "plan": {})", transfer,
+             near.tune({.effort = client::Effort::quick}).record.value().plan_seconds);
+  std::vector<double> b(matrix.pattern.rows);
+  std::vector<double> x(b.size());
+  std::vector<double> far_x(b.size());
+  const client::SharedArray<double> shared_b(b.size());
+  const client::SharedArray<double> shared_x(b.size());
+  std::vector<Way> ways{{"shared", &near, shared_b, shared_x}, {"ordinary", &near, b, x}};
+  std::optional<Triangular> far;
+  if (b.size() <= 1 << 20) {
+    ways.push_back({"tcp", &far.emplace(tcp.triangular(matrix.view())), b, far_x});
+  }
+  time_solves(ways);
 }
 
 /// Its values alone pass 2 GiB.
 void send_huge(const Client& client) {
-  const MatrixInput matrix = band(2'200'000, 128);
-  const Triangular handle = upload("huge", client, view_of(matrix));
-  const std::vector<double> ones(matrix.rows, 1);
-  std::vector<double> x(matrix.rows);
+  const Csr matrix = band(2'200'000, 128);
+  const Triangular handle = time_uploads(client, matrix, 1);
+  const std::vector<double> ones(matrix.pattern.rows, 1);
+  std::vector<double> x(ones.size());
   if (!(*handle.solve(ones, x, {.measure_error = true}).backward_error <= 128 * 0x1p-52)) {
     throw std::runtime_error("the huge matrix gave a wrong x");
   }
 }
 
+void run(const Client& local, const Client& tcp, const std::string& name) {
+  std::ignore = local.list_plans("0000");  // Connects.
+  fmt::print("{{");
+  if (name == "huge") {
+    send_huge(local);
+  } else {
+    measure(name == "small" ? band(100, 4) : Csr::read(name), local, tcp);
+  }
+  fmt::print("}}\n");
+}
+
 }  // namespace
+}  // namespace sktune::bench
 
 int main(int argc, char** argv) try {
-  if (argc < 3) throw std::invalid_argument("run bench/clients/run.py instead");
-  const Client local({.address = argv[1]});
-  const Client tcp({.address = argv[2], .shared_memory = false});
-  for (const std::filesystem::path file : std::span(argv + 3, argv + argc)) {
-    if (file == "huge") {
-      send_huge(local);
-    } else {
-      measure(file.stem(), file == "small" ? band(100, 4) : sktune::read_matrix(file), local, tcp);
-    }
-  }
+  if (argc != 4) throw std::invalid_argument("run bench/clients/run.py instead");
+  using sktune::client::Client;
+  sktune::bench::run(Client({.address = argv[1]}),
+                     Client({.address = argv[2], .shared_memory = false}), argv[3]);
   return 0;
 } catch (const std::exception& error) {
   fmt::print(stderr, "bench_clients: {}\n", error.what());

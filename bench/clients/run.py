@@ -1,51 +1,38 @@
 #!/usr/bin/env python3
-"""Measure what the clients and the wire add to a solve, and print Markdown tables.
-
-    run.py SUITE [--programs DIR] [--device D] [--launcher WORDS] [--no-huge]
+"""Measure what the clients and the wire add to a solve. It prints a line a matrix, then each goal.
 
 SUITE is a folder from `bench/workloads.py SUITE --npz`; its generated matrices are used. Times are
-medians of whole calls, in a loop, on plans tuned with quick effort. `plan` is the tuner's
-host-to-host time, and `server` is the same time as the server reports it in use. An upload includes
-the client's private copy and the server's analysis. The huge matrix needs 20 GB of memory.
+medians of whole calls, with each kind of array in turn, on plans tuned with quick effort. `plan` is
+the tuner's host-to-host time. Since a machine's speed drifts, a call's cost is also given over the
+server's own time for that very solve. An upload, the median of three, includes the client's private
+copy and the server's analysis. The huge matrix needs 20 GB of memory.
 """
 
 import argparse
 import json
-import re
-import shlex
+import os
 import socket
 import statistics
 import subprocess
 import sys
-import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import scipy.sparse
 import scipy.sparse.linalg
 
 ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT / "client/python"))
+sys.path[:1] = [str(ROOT / "bench"), str(ROOT / "client/python")]
 import sktune  # noqa: E402
+from daemon import running_daemon  # noqa: E402
+from timing import median_of, seconds_of  # noqa: E402
 
-Record = dict[str, Any]
-
-MILLION_ROWS = ("grid2d", "power_law")
-
-
-def median_seconds(call: Callable[[], object], least_calls: int = 15) -> float:
-    samples: list[float] = []
-    end = time.perf_counter() + 0.2
-    while len(samples) < least_calls or time.perf_counter() < end:
-        start = time.perf_counter()
-        call()
-        samples.append(time.perf_counter() - start)
-    return statistics.median(samples)
+Record = dict[str, float]
+Records = dict[str, Record]  # By the matrix's name.
 
 
 def bare_tcp_seconds() -> float:
@@ -67,26 +54,25 @@ def bare_tcp_seconds() -> float:
         socket.create_connection(listener.getsockname()) as near,
     ):
         threading.Thread(target=echo, args=[listener.accept()[0]]).start()
-        return median_seconds(round_trip)
+        return median_of(lambda: seconds_of(round_trip), 0.2)
 
 
-@contextmanager
-def daemon(command: list[str]) -> Iterator[tuple[str, str]]:
-    """Yields its Unix and its TCP address."""
-    with tempfile.TemporaryDirectory() as folder:
-        unix = f"unix:{folder}/socket"
-        flags = ["--db", f"{folder}/plans.db", "--listen", unix, "--listen", "127.0.0.1:0"]
-        log = Path(folder, "log")
-        with log.open("w") as file, subprocess.Popen([*command, *flags], stderr=file) as process:
-            try:
-                while not (tcp := re.search(r"listening on (127\S+)\n", log.read_text())):
-                    if process.poll() is not None:
-                        sys.exit("sktuned did not start")
-                    time.sleep(0.02)
-                yield unix, tcp[1]
-            finally:
-                process.terminate()
-                print(log.read_text(), file=sys.stderr)
+def scipy_seconds(file: Path) -> float:
+    matrix = scipy.sparse.load_npz(file)
+    b = np.ones(matrix.shape[0])
+    return median_of(lambda: seconds_of(lambda: scipy.sparse.linalg.spsolve_triangular(matrix, b)))
+
+
+def in_turns(**ways: Callable[[], object]) -> Record:
+    """Each way's median time. They take turns, so that a slow spell falls on all of them."""
+    samples: dict[str, list[float]] = {name: [] for name in ways}
+    for _ in range(5):
+        for name, call in ways.items():
+            call()
+            start, enough = time.perf_counter(), len(samples[name]) + 4
+            while len(samples[name]) < enough or time.perf_counter() - start < 0.01:
+                samples[name].append(seconds_of(call))
+    return {name: statistics.median(own) for name, own in samples.items()}
 
 
 def measure_python(client: sktune.Client, file: Path) -> Record:
@@ -94,118 +80,138 @@ def measure_python(client: sktune.Client, file: Path) -> Record:
     b = np.ones(matrix.shape[0])
     shared_b, shared_x = client.shared_array(b.shape), client.shared_array(b.shape)
     shared_b[:] = b
+    handles: list[sktune.Triangular] = []
+    uploads = []
+    for _ in range(3):
+        handles.clear()
+        uploads.append(seconds_of(lambda: handles.append(client.triangular(matrix))))
 
-    start = time.perf_counter()
-    with client.triangular(matrix) as handle:
-        upload_seconds = time.perf_counter() - start
-        record = handle.tune(effort="quick").record
+    def overhead() -> float:
+        start = time.perf_counter()
+        _, info = handle.solve_with_info(shared_b, out=shared_x)
+        return time.perf_counter() - start - info.run_seconds
+
+    with handles[0] as handle:
+        record = handle.report().record
         x, info = handle.solve_with_info(b, verify=True)
         assert record and info.used_shared_memory
-        runs = [handle.solve_with_info(shared_b, out=shared_x)[1].run_seconds for _ in range(15)]
-        result = {
-            "matrix": file.stem,
-            "rows": len(b),
-            "bytes": sum(array.nbytes for array in (matrix.indptr, matrix.indices, matrix.data)),
-            "upload": upload_seconds,
-            "plan_seconds": record.plan_seconds,
-            "run_seconds": statistics.median(runs),
-            "shared": median_seconds(lambda: handle.solve(shared_b, out=shared_x)),
-            "ordinary": median_seconds(lambda: handle.solve(b)),
-        }
+        result = in_turns(
+            shared=lambda: handle.solve(shared_b, out=shared_x), ordinary=lambda: handle.solve(b)
+        )
         assert np.array_equal(shared_x, x)
         assert np.array_equal(client.spsolve_triangular(matrix, b), x)
-    result["one_call"] = median_seconds(lambda: client.spsolve_triangular(matrix, b), 3)
-    result["scipy"] = median_seconds(lambda: scipy.sparse.linalg.spsolve_triangular(matrix, b), 3)
-    return result
+        return result | {
+            "rows": len(b),
+            "bytes": sum(array.nbytes for array in (matrix.indptr, matrix.indices, matrix.data)),
+            "upload": statistics.median(uploads),
+            "plan": record.plan_seconds,
+            "shared_overhead": median_of(overhead, 0.02),
+            "one_call": median_of(
+                lambda: seconds_of(lambda: client.spsolve_triangular(matrix, b)), 0.02
+            ),
+        }
 
 
-def table(title: str, heading: str, rows: list[list[object]]) -> None:
-    print(f"\n{title}\n\n| {heading} |\n{'|---' * len(rows[0])}|")
-    for row in rows:
-        print("|", " | ".join(map(str, row)), "|", flush=True)
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def microseconds(*seconds: float) -> list[str]:
-    return [f"{1e6 * value:,.0f}" for value in seconds]
+def upload_rate(record: Record) -> float:
+    return record["bytes"] / record["upload"] / 1e9
 
 
-def report_python(results: list[Record]) -> None:
-    table(
-        "Python, on the same host, in µs.",
-        "matrix | rows | plan | server | shared | over plan | ordinary | over shared | one call"
-        " | SciPy | upload GB/s",
-        [
-            [
-                r["matrix"],
-                f"{r['rows']:,}",
-                *microseconds(r["plan_seconds"], r["run_seconds"]),
-                *microseconds(r["shared"], r["shared"] - r["plan_seconds"]),
-                *microseconds(r["ordinary"], r["ordinary"] - r["shared"]),
-                *microseconds(r["one_call"], r["scipy"]),
-                f"{r['bytes'] / r['upload'] / 1e9:.2f}",
-            ]
-            for r in results
-        ],
+def print_matrix(name: str, client: str, r: Record) -> None:
+    seconds: list[float | None] = [r["plan"], r["shared"] - r["plan"], r["shared_overhead"]]
+    seconds += [r["ordinary"] - r["shared"], r.get("tcp"), r.get("tcp_overhead")]
+    times = ["" if value is None else f"{1e6 * value:,.0f}" for value in seconds]
+    transfer = f"{r['bytes'] / r['transfer'] / 1e9:.2f}" if "transfer" in r else ""
+    print_row(name, f"{r['rows']:,}", client, *times, f"{upload_rate(r):.2f}", transfer)
+
+
+def print_goal(what: str, figures: Record, least: float = -np.inf, most: float = np.inf) -> None:
+    missed = [name for name, figure in figures.items() if not least <= figure <= most]
+    ends = sorted({min(figures.values()), max(figures.values())}) if figures else []
+    print_row(
+        what,
+        f"at most {most:,}" if most < np.inf else f"at least {least:,}",
+        " to ".join(f"{end:,.0f}" if abs(end) >= 20 else f"{end:.2f}" for end in ends),
+        ", ".join(missed),
     )
-    print()
-    for way in ("shared", "ordinary", "one_call"):
-        speedup = statistics.geometric_mean(r["scipy"] / r[way] for r in results)
-        print(f"- Faster than SciPy, {way.replace('_', ' ')}: {speedup:.1f}x (geometric mean)")
 
 
-def report_cpp(results: list[Record]) -> None:
-    table(
-        "C++, in µs.",
-        "matrix | rows | arrays | plan | server | call | over plan | over server",
-        [
-            [
-                r["matrix"],
-                f"{r['rows']:,}",
-                r["way"],
-                *microseconds(r["plan_seconds"], r["run_seconds"], r["seconds"]),
-                *microseconds(r["seconds"] - r["plan_seconds"], r["seconds"] - r["run_seconds"]),
-            ]
-            for r in results
-            if r["way"] != "upload"
-        ],
-    )
-    print(f"\n- A million doubles and back on bare TCP sockets: {1e6 * bare_tcp_seconds():,.0f} µs")
-    report_uploads([r for r in results if r["way"] == "upload" and r["matrix"] != "small"])
+def print_goals(cpp: Records, python: Records, scipy_times: Record) -> None:
+    def each(records: Records, figure: Callable[[Record], float]) -> Record:
+        return {name: figure(record) for name, record in records.items()}
 
+    def of_a_million(records: Records) -> Records:
+        return {name: r for name, r in records.items() if 1e6 <= r["rows"] <= 1 << 20}
 
-def report_uploads(results: list[Record]) -> None:
-    for r in results:
-        size = r["bytes"] / 1e9
-        print(
-            f"- C++ upload of {r['matrix']}, {size:.2f} GB: {size / r['seconds']:.2f} GB/s;"
-            f" the transfer alone, {size / r['transfer']:.2f} GB/s"
+    print("\n| Figure | Goal | Measured | Missed by |\n|---|--:|--:|---|")
+    for client, records, most in ("C++", cpp, 100), ("Python", python, 200):
+        shared = f"{client}, shared arrays, µs over the"
+        print_goal(
+            f"{shared} plan", each(records, lambda r: 1e6 * (r["shared"] - r["plan"])), most=most
         )
+        print_goal(
+            f"{shared} server", each(records, lambda r: 1e6 * r["shared_overhead"]), most=most
+        )
+        further = each(of_a_million(records), lambda r: 1e3 * (r["ordinary"] - r["shared"]))
+        print_goal(f"{client}, ordinary arrays of a million rows, ms more", further, most=1.5)
+        large = {name: records[name] for name in scipy_times}
+        print_goal(f"{client}, uploads, GB/s", each(large, upload_rate), least=1)
+    print_goal(
+        "C++, TCP, a million rows, ms", each(of_a_million(cpp), lambda r: 1e3 * r["tcp"]), most=6
+    )
+    print_row("The same bytes on a bare socket, ms", "", f"{1e3 * bare_tcp_seconds():.2f}", "")
+    print_goal("C++, TCP, 100 rows, µs", {"small": 1e6 * cpp["small"]["tcp"]}, most=120)
+    for way, what in ("ordinary", "a handle"), ("one_call", "`spsolve_triangular`"):
+        ratios = [seconds / python[name][way] for name, seconds in scipy_times.items()]
+        mean = {"the mean": statistics.geometric_mean(ratios)}
+        print_goal(f"Python, {what}, times as fast as SciPy", mean, least=10)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("suite", type=Path)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("suite", type=Path, metavar="SUITE")
     parser.add_argument("--programs", type=Path, default=ROOT / "build/bin")
     parser.add_argument("--device", default="auto")
-    parser.add_argument("--launcher", type=shlex.split, default=[], help="put before each program")
     parser.add_argument("--no-huge", action="store_true")
     args = parser.parse_args()
     files = [f for f in sorted(args.suite.glob("*.npz")) if not f.name.startswith(("tril_", "L_"))]
     if not files:
         parser.error(f"{args.suite} has no generated .npz matrix")
+    with ProcessPoolExecutor(max(1, len(os.sched_getaffinity(0)) // 4)) as pool:
+        scipy_times = dict(
+            zip((f.stem for f in files), pool.map(scipy_seconds, files), strict=True)
+        )
 
-    with daemon([*args.launcher, args.programs / "sktuned", "--device", args.device]) as addresses:
+    def run_cpp(matrix: str | Path) -> Record:
+        command = [args.programs / "bench_clients", daemon.unix, daemon.tcp, matrix]
+        return dict(json.loads(subprocess.check_output(command)))
 
-        def run_cpp(*matrices: str | Path) -> list[Record]:
-            command = [*args.launcher, args.programs / "bench_clients", *addresses, *matrices]
-            return [json.loads(line) for line in subprocess.check_output(command).splitlines()]
-
-        report_cpp(run_cpp("small", *(file for file in files if file.stem in MILLION_ROWS)))
-        with sktune.connect(addresses[0]) as client:
-            client.triangular([[1]]).close()  # Connects.
-            report_python([measure_python(client, file) for file in files])
+    print_row(
+        "Matrix | Rows | Client | Plan, µs | Shared, over it | Over the server | Ordinary, further",
+        "TCP | Over the server | Upload, GB/s | Transfer alone",
+    )
+    print("|---|--:|---|" + "--:|" * 8)
+    with (
+        running_daemon(args.programs, "--device", args.device) as daemon,
+        sktune.connect(daemon.unix) as client,
+    ):
+        cpp, python = {"small": run_cpp("small")}, {}
+        print_matrix("small", "C++", cpp["small"])
+        for file in files:
+            cpp[file.stem] = run_cpp(file)
+            print_matrix(file.stem, "C++", cpp[file.stem])
+            python[file.stem] = measure_python(client, file)
+            print_matrix(file.stem, "Python", python[file.stem])
+        print_goals(cpp, python, scipy_times)
         if not args.no_huge:
-            report_uploads(run_cpp("huge"))
+            huge = run_cpp("huge")
+            what = f"C++, one upload of {huge['bytes'] / 1e9:.2f} GB, GB/s"
+            print_goal(what, {"huge": upload_rate(huge)}, least=1)
 
 
 if __name__ == "__main__":
