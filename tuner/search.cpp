@@ -6,6 +6,8 @@
 namespace sktune {
 namespace {
 
+/// The part of the budget that both sides may take. The profile and the race share the rest.
+constexpr double search_share = 0.7;
 /// A step must gain this much, or the climb would wander after noise.
 constexpr double least_gain = 1.015;
 /// A start that is so many times slower than the best is seldom, or never, worth climbing from.
@@ -111,9 +113,9 @@ class Search {
 
 }  // namespace
 
-std::vector<TimedChoice> search(Timer& timer, Side side, LevelRange levels,
-                                double deadline_seconds) {
-  return Search(timer, side, levels, deadline_seconds).run();
+std::vector<TimedChoice> search(Timer& timer, Side side, LevelRange levels) {
+  const double end_seconds = search_share * timer.budget_seconds();
+  return Search(timer, side, levels, side == Side::gpu ? end_seconds / 2 : end_seconds).run();
 }
 
 std::vector<TimedChoice> best_of_each_variant(const std::vector<TimedChoice>& tried) {

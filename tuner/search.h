@@ -13,9 +13,9 @@ struct TimedChoice {
 };
 
 /// Every choice that was tried and matched the reference, fastest first. It stops early once the
-/// timer has spent `deadline_seconds`, though not before each variant has had one try.
-std::vector<TimedChoice> search(Timer& timer, Side side, LevelRange levels,
-                                double deadline_seconds);
+/// side's part of the timer's budget is spent, though not before each variant has had one try.
+/// The GPU's part is the first.
+std::vector<TimedChoice> search(Timer& timer, Side side, LevelRange levels);
 
 /// The first of each variant.
 std::vector<TimedChoice> best_of_each_variant(const std::vector<TimedChoice>& tried);

@@ -11,14 +11,11 @@
 namespace sktune {
 namespace {
 
-/// The part of the budget that the search may take. The profile and the race share the rest.
-constexpr double search_share = 0.7;
 constexpr std::array<std::string_view, 3> effort_names{"quick", "normal", "patient"};
 
 std::vector<TimedChoice> search_both_sides(Timer& timer, LevelRange levels) {
-  const double end_seconds = search_share * timer.budget_seconds();
-  std::vector<TimedChoice> tried = search(timer, Side::gpu, levels, end_seconds / 2);
-  std::ranges::move(search(timer, Side::cpu, levels, end_seconds), std::back_inserter(tried));
+  std::vector<TimedChoice> tried = search(timer, Side::gpu, levels);
+  std::ranges::move(search(timer, Side::cpu, levels), std::back_inserter(tried));
   return tried;
 }
 

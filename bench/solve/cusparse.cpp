@@ -84,7 +84,7 @@ class Solver {
 
 }  // namespace
 
-void time_cusparse(const System& system, Figures& figures) {
+void time_cusparse(const System& system, bool resident_only, Figures& figures) {
   if (int devices = 0; cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) return;
   const std::size_t bytes = system.b.size();
   const auto host_b = make<void*>(cudaMallocHost, cudaFreeHost, bytes);
@@ -105,6 +105,7 @@ void time_cusparse(const System& system, Figures& figures) {
         check(cudaMemcpy(host_x.get(), x.get(), bytes, cudaMemcpyDeviceToHost));
         return result;
       });
+  if (resident_only) return;
   figures["cusparse_host"] = system.time(
       "cuSPARSE with its copies",
       [&] {

@@ -16,7 +16,7 @@ struct Options {
   EngineOptions engine{.background_tuning = false};
   bool upper = false;
   bool single = false;
-  bool skip_cpu_peers = false;
+  bool resident_only = false;
   Index columns = 1;
   Effort effort = Effort::normal;
 };
@@ -28,13 +28,15 @@ void run(const Options& options) {
     const System system(file, options.upper, options.single ? Precision::f32 : Precision::f64,
                         options.columns, hardware.team);
     Figures figures;
-    const auto plans = time_ours(system, engine, hardware, options.effort, figures);
-    if (!options.skip_cpu_peers) time_serial(system, figures);
+    const auto plans = options.resident_only
+                           ? time_resident(system, hardware, options.effort, figures)
+                           : time_ours(system, engine, hardware, options.effort, figures);
+    if (!options.resident_only) time_serial(system, figures);
 #ifdef SKTUNE_HAS_MKL
-    if (!options.skip_cpu_peers) time_mkl(system, figures);
+    if (!options.resident_only) time_mkl(system, figures);
 #endif
 #ifdef SKTUNE_HAS_CUSPARSE
-    if (hardware.gpu) time_cusparse(system, figures);
+    if (hardware.gpu) time_cusparse(system, options.resident_only, figures);
 #endif
     const Machine& machine = engine.machine();
     const Index rows = system.pattern().rows;
@@ -69,7 +71,7 @@ int main(int argc, char** argv) try {
   app.add_option("--rhs-count", options.columns);
   app.add_flag("--upper", options.upper, "Solve with the transposes");
   app.add_flag("--f32", options.single);
-  app.add_flag("--no-cpu-peers", options.skip_cpu_peers);
+  app.add_flag("--resident-only", options.resident_only, "Leave out all that runs on the CPU");
   app.add_option("--effort", options.effort)
       ->transform(CLI::CheckedTransformer(std::map<std::string, Effort>{
           {"quick", Effort::quick}, {"normal", Effort::normal}, {"patient", Effort::patient}}));

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "kernels/stopwatch.h"
+#include "kernels/triangular/solve_operation.h"
 #include "kernels/triangular/solver.h"
+#include "tuner/search.h"
 
 namespace sktune::bench {
 namespace {
@@ -112,6 +114,18 @@ std::map<std::string, std::string> time_ours(const System& system, Engine& engin
     add("cpu", *std::ranges::find(record.race, "cpu", &RaceResult::devices), Location::host);
   }
   return plans;
+}
+
+std::map<std::string, std::string> time_resident(const System& system, Hardware& hardware,
+                                                 Effort effort, Figures& figures) {
+  if (!hardware.gpu) throw std::runtime_error("resident vectors need an OpenCL device");
+  const triangular::SolveOperation operation({system.sweep, system.precision, &hardware});
+  const LevelRange levels = system.sweep->all_levels();
+  Pace pace;
+  Timer timer(operation, system.columns, effort, pace, {});
+  const std::string plan = to_text(Plan{{levels, search(timer, Side::gpu, levels).at(0).choice}});
+  figures["resident"] = time_plan(system, hardware, "resident", plan, Location::device, figures);
+  return {{"resident", plan}};
 }
 
 }  // namespace sktune::bench

@@ -12,4 +12,8 @@ namespace sktune::bench {
 std::map<std::string, std::string> time_ours(const System& system, Engine& engine,
                                              Hardware& hardware, Effort effort, Figures& figures);
 
+/// Only the GPU's part of the tuner's search, and only its winner with resident vectors.
+std::map<std::string, std::string> time_resident(const System& system, Hardware& hardware,
+                                                 Effort effort, Figures& figures);
+
 }  // namespace sktune::bench

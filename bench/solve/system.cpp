@@ -30,8 +30,10 @@ System::System(const std::filesystem::path& file, bool upper, Precision precisio
       arrange(std::move(input.values).value_or(ValueArray()), order, precision));
   b.resize(bytes_of(precision) * sweep->rows() * columns);
   with_real(precision, [&]<class Real>(Real) {
-    int item = 0;
-    for (Real& value : as_reals<Real>(std::span(b))) value = 1 + (++item % 1009 / Real{1009});
+    const auto reals = as_reals<Real>(std::span(b));
+    checkers.for_pieces(std::ssize(reals), 1 << 16, [&](std::int64_t item, std::int64_t end) {
+      for (; item < end; ++item) reals[item] = 1 + (item % 1009 / Real{1009});
+    });
   });
 }
 

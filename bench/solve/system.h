@@ -37,6 +37,6 @@ struct System {
 void time_serial(const System& system, Figures& figures);
 void time_mkl(const System& system, Figures& figures);
 /// Adds nothing without a CUDA device.
-void time_cusparse(const System& system, Figures& figures);
+void time_cusparse(const System& system, bool resident_only, Figures& figures);
 
 }  // namespace sktune::bench

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <functional>
 #include <map>
-#include <tuple>
 #include <utility>
 
 #include "kernels/opencl/bindings.h"
@@ -26,6 +26,9 @@ using CreateBufferNv = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, std::si
                                   cl_int*);
 constexpr cl_bitfield nv_in_host_memory = 1;
 constexpr cl_bitfield nv_pinned = 2;
+
+/// Buffers that wait to be borrowed again take at most one part in so many of a device's memory.
+constexpr std::int64_t spares_share = 64;
 
 /// A word for each alarm, as primitives.cl numbers them.
 using AlarmWords = std::array<std::uint32_t, 2>;
@@ -115,7 +118,32 @@ struct Device::State {
   CreateBufferNv create_buffer_nv = nullptr;
 
   std::mutex kernels_mutex;
-  std::map<std::tuple<const char*, std::string, std::string>, Kernel> kernels;
+  struct Compiled {
+    cl::Program program;
+    std::map<std::string, Kernel> kernels;
+  };
+  std::map<std::pair<const char*, std::string>, Compiled> programs;  ///< By source and options.
+
+  /// Charges this thread's account for what `make` gives, which `on_release` gets in the end.
+  DeviceBuffer own(std::size_t bytes, const std::function<cl::Buffer()>& make,
+                   std::function<void(const cl::Buffer&)> on_release) {
+    if (bytes == 0) return {};
+    return faults.guard([&]() -> DeviceBuffer {
+      const auto charge = std::make_shared<Charge>(info.index, bytes);
+      const cl::Buffer buffer = make();
+      allocated_bytes += bytes;
+      // The deleter's copies are what keep the buffer and its charge alive.
+      const auto release = [this, buffer, charge, bytes, on_release](void*) {
+        allocated_bytes -= bytes;
+        if (on_release) on_release(buffer);
+      };
+      return {std::shared_ptr<void>(buffer(), release), bytes};
+    });
+  }
+
+  std::mutex spares_mutex;
+  std::vector<cl::Buffer> spares;
+  std::size_t spare_bytes = 0;  ///< Of each.
 
   std::mutex queue_mutex;  // Guards all that follows.
   std::vector<cl::Event> awaited_writes;
@@ -179,16 +207,25 @@ bool Device::has_warps() const {
 }
 
 DeviceBuffer Device::allocate(std::size_t bytes) {
-  if (bytes == 0) return {};
-  return state_->faults.guard([&]() -> DeviceBuffer {
-    const auto charge = std::make_shared<Charge>(info().index, bytes);
-    const cl::Buffer buffer(state_->context, CL_MEM_READ_WRITE, bytes);
-    state_->allocated_bytes += bytes;
-    // The deleter's copies are what keep the buffer and its charge alive.
-    const auto release = [buffer, charge, bytes, &total = state_->allocated_bytes](void*) {
-      total -= bytes;
-    };
-    return {std::shared_ptr<void>(buffer(), release), bytes};
+  return state_->own(bytes, [&] { return cl::Buffer(state_->context, CL_MEM_READ_WRITE, bytes); },
+                     {});
+}
+
+DeviceBuffer Device::borrow(std::size_t bytes) {
+  State& self = *state_;
+  const auto take = [&] {
+    const std::scoped_lock lock(self.spares_mutex);
+    if (std::exchange(self.spare_bytes, bytes) != bytes) self.spares.clear();
+    if (self.spares.empty()) return cl::Buffer(self.context, CL_MEM_READ_WRITE, bytes);
+    cl::Buffer spare = std::move(self.spares.back());
+    self.spares.pop_back();
+    return spare;
+  };
+  return self.own(bytes, take, [&self, bytes](const cl::Buffer& buffer) {
+    const std::scoped_lock lock(self.spares_mutex);
+    const bool fits = std::cmp_less_equal((self.spares.size() + 1) * bytes,
+                                          self.info.memory_bytes / spares_share);
+    if (fits && bytes == self.spare_bytes) self.spares.push_back(buffer);
   });
 }
 
@@ -226,14 +263,16 @@ const Kernel& Device::kernel(std::string_view source, const std::string& name, P
       fmt::format("-cl-std=CL1.2 -w -DREAL_BITS={} -DMAX_GROUP_ITEMS={} {} {}",
                   8 * bytes_of(precision), group_items, has_warps() ? for_warps : "", options);
   const std::scoped_lock lock(state_->kernels_mutex);
-  Kernel& cached = state_->kernels[{source.data(), name, all_options}];
-  if (cached.kernel() == nullptr) {
-    state_->faults.guard([&] {
-      const cl::Program program(state_->context, std::string(primitives_cl) + std::string(source));
-      program.build(all_options.c_str());
-      cached.kernel = cl::Kernel(program, name.c_str());
-    });
-  }
+  auto& [program, kernels] = state_->programs[{source.data(), all_options}];
+  Kernel& cached = kernels[name];
+  state_->faults.guard([&] {
+    if (program() == nullptr) {
+      const cl::Program built(state_->context, std::string(primitives_cl) + std::string(source));
+      built.build(all_options.c_str());
+      program = built;
+    }
+    if (cached.kernel() == nullptr) cached.kernel = cl::Kernel(program, name.c_str());
+  });
   return cached;
 }
 

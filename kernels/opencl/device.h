@@ -92,6 +92,9 @@ class Device {
 
   /// Charges this thread's account.
   [[nodiscard]] DeviceBuffer allocate(std::size_t bytes);
+  /// As `allocate`, for memory that only the queue's `write`, `read` and `launch` will touch.
+  /// Buffers of the size last asked for are used again, since the driver is slow to make them.
+  [[nodiscard]] DeviceBuffer borrow(std::size_t bytes);
   [[nodiscard]] std::size_t allocated_bytes() const;
   [[nodiscard]] DeviceBuffer upload(std::span<const std::byte> bytes);
 

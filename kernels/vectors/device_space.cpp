@@ -59,7 +59,7 @@ class DeviceSpace : public Space {
   }
 
   Vector add_vector() override {
-    vectors_.push_back(device_->allocate(sizeof(Real) * dimensions_.rows));
+    vectors_.push_back(device_->borrow(sizeof(Real) * dimensions_.rows));
     return {static_cast<int>(vectors_.size()) - 1};
   }
 

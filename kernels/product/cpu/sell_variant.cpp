@@ -11,6 +11,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/product/cpu/sell_variant.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -60,7 +61,7 @@ HWY_INLINE void add_step(const Real* values, const Real* x, const std::uint16_t*
 
 template <Form form, class Real>
 HWY_INLINE void sum_slice(const Sliced& sliced, const Slice& slice, const Job<Real>& job,
-                          std::size_t prefetch_steps, Real* results) {
+                          std::size_t prefetch_steps, bool streams, Real* results) {
   constexpr simd::ScalableTag<Real> tag;
   constexpr std::size_t width = simd::MaxLanes(tag);
   constexpr auto offset_words = static_cast<std::size_t>(form);
@@ -91,44 +92,51 @@ HWY_INLINE void sum_slice(const Sliced& sliced, const Slice& slice, const Job<Re
   }
 #pragma GCC unroll 8
   for (std::size_t lane = 0; lane < slice_lanes; lane += width) {
-    simd::StoreU(sums[lane / width], tag, results + lane);
+    if (streams) {
+      simd::Stream(sums[lane / width], tag, results + lane);
+    } else {
+      simd::StoreU(sums[lane / width], tag, results + lane);
+    }
   }
 }
 
 template <class Real>
 void multiply_typed(const Sliced& sliced, Index rows, Index first, Index end, int prefetch,
-                    const Job<Real> job) {
+                    bool may_stream, const Job<Real> job) {
   const bool is_plain = sliced.rows.empty() && job.alpha == 1 && job.beta == 0;
+  may_stream &= std::bit_cast<std::uintptr_t>(job.y) % HWY_MAX_BYTES == 0;
   for (Index index = first; index < end; ++index) {
     const Slice& slice = sliced.slices[index];
     const Index position = index * slice_lanes;
     const Index lanes = std::min(slice_lanes, rows - position);
     std::array<Real, slice_lanes> sums;
     Real* results = is_plain && lanes == slice_lanes ? job.y + position : sums.data();
+    const bool streams = may_stream && results != sums.data();
     switch (static_cast<Form>(slice.form)) {
       case Form::diagonal:
-        sum_slice<Form::diagonal>(sliced, slice, job, prefetch, results);
+        sum_slice<Form::diagonal>(sliced, slice, job, prefetch, streams, results);
         break;
       case Form::narrow:
-        sum_slice<Form::narrow>(sliced, slice, job, prefetch, results);
+        sum_slice<Form::narrow>(sliced, slice, job, prefetch, streams, results);
         break;
       case Form::wide:
-        sum_slice<Form::wide>(sliced, slice, job, prefetch, results);
+        sum_slice<Form::wide>(sliced, slice, job, prefetch, streams, results);
     }
     for (Index lane = 0; results == sums.data() && lane < lanes; ++lane) {
       job.store(sliced.rows.empty() ? position + lane : sliced.rows[position + lane], sums[lane]);
     }
   }
+  if (may_stream) hwy::FlushStream();
 }
 
 }  // namespace
 
 void multiply_slices(const Sliced& sliced, Index rows, Index first, Index end, int prefetch,
-                     const AnyJob& job) {
+                     bool streams, const AnyJob& job) {
   if (const auto* single = std::get_if<Job<float>>(&job)) {
-    multiply_typed(sliced, rows, first, end, prefetch, *single);
+    multiply_typed(sliced, rows, first, end, prefetch, streams, *single);
   } else {
-    multiply_typed(sliced, rows, first, end, prefetch, std::get<Job<double>>(job));
+    multiply_typed(sliced, rows, first, end, prefetch, streams, std::get<Job<double>>(job));
   }
 }
 
@@ -147,7 +155,8 @@ class SellLayout : public TeamLayout {
   SellLayout(const Context& context, const Settings& settings)
       : TeamLayout(context, settings),
         sliced_(make_slices(context, settings.at("window"))),
-        prefetch_(settings.at("prefetch")) {
+        prefetch_(settings.at("prefetch")),
+        streams_(settings.at("stream") != 0) {
     keep_sources(std::move(sliced_.sources));
     std::int64_t work = 0;
     for (Index end = 1; end <= std::ssize(sliced_.slices); ++end) {
@@ -161,18 +170,20 @@ class SellLayout : public TeamLayout {
  private:
   void multiply(Index piece, const AnyJob& job) const override {
     HWY_DYNAMIC_DISPATCH(multiply_slices)
-    (sliced_, pattern().rows, first_slices_[piece], first_slices_[piece + 1], prefetch_, job);
+    (sliced_, pattern().rows, first_slices_[piece], first_slices_[piece + 1], prefetch_, streams_,
+     job);
   }
 
   Sliced sliced_;
   int prefetch_;
+  bool streams_;  ///< Writes y past the caches, and so without reading it first.
   std::vector<Index> first_slices_{0};
 };
 
 SearchSpace space(const Context& context, Index columns) {
   return with_threads({"cpu.sell",
-                       {{"prefetch", {0, 8, 24}}, sorting_windows()},
-                       {{{"prefetch", 8}, {"window", context.sorting_window}}}},
+                       {{"stream", {0, 1}}, {"prefetch", {0, 8, 24}}, sorting_windows()},
+                       {{{"stream", 0}, {"prefetch", 8}, {"window", context.sorting_window}}}},
                       context, columns);
 }
 
