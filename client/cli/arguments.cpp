@@ -1,13 +1,12 @@
 #include "client/cli/arguments.h"
 
-#include <algorithm>
 #include <charconv>
-#include <filesystem>
 #include <map>
 #include <utility>
 
 #include "client/cli/commands.h"
-#include "client/cli/purpose.h"
+#include "client/cli/fingerprints.h"
+#include "client/cli/settle.h"
 #include "matrix/io/vector_file.h"
 #include "server/rpc/flags.h"
 
@@ -35,7 +34,7 @@ void add_choice(CLI::App& command, const std::string& name, Value& value,
       ->check(CLI::IsMember(words).description(""));
 }
 
-/// Likewise, for a word that `settle_purpose` reads together with others.
+/// Likewise, for a word that `settle` reads together with others.
 void add_word(CLI::App& command, const std::string& name, const std::vector<std::string>& words,
               const std::string& help) {
   command.add_option(name)
@@ -317,40 +316,6 @@ void add_credential_flags(CLI::App& app, client::Credentials& credentials) {
   }
 }
 
-/// The embedded server's flags mean nothing beside --server. A config file may still hold them,
-/// since the daemon reads it too.
-void refuse_flags_of_embedded_server(const CLI::App& app) {
-  for (const std::string name :
-       {"--db", "--device", "--require-gpu", "--threads", "--host-memory", "--gpu-memory"}) {
-    if (std::ranges::count(app.parse_order(), app.get_option(name)) > 0) {
-      throw CLI::ValidationError(name + " does not go with --server: the daemon has its own");
-    }
-  }
-}
-
-void refuse_clashing_files(const Arguments& arguments) {
-  std::vector<std::string> sources = arguments.inputs;
-  sources.push_back(arguments.right_hand_sides);
-  sources.push_back(arguments.initial);
-  if (std::ranges::count(sources, "-") > 1) {
-    throw CLI::ValidationError("only one file can come from standard input");
-  }
-  const bool fills_standard_output = arguments.csv || arguments.output == "-";
-  if (arguments.json && fills_standard_output && arguments.command != export_plans) {
-    throw CLI::ValidationError("--json and the data cannot both go to standard output");
-  }
-  if (arguments.inputs.size() > 1 && !arguments.output.empty()) {
-    throw CLI::ValidationError("-o holds the result for one matrix, but there are several");
-  }
-  sources.push_back(arguments.embedded.engine.database);
-  for (const std::string& source : sources) {
-    std::error_code absent;
-    if (std::filesystem::equivalent(source, arguments.output, absent)) {
-      throw CLI::ValidationError("the output would overwrite " + source);
-    }
-  }
-}
-
 }  // namespace
 
 std::variant<Arguments, ExitStatus> parse_arguments(int count, char** words) {
@@ -378,22 +343,11 @@ std::variant<Arguments, ExitStatus> parse_arguments(int count, char** words) {
 
   try {
     app.parse(count, words);
-    if (arguments.command == nullptr) throw CLI::RequiredError::Subcommand(1);
-    if (arguments.command == forget_plans && arguments.inputs.empty() && !arguments.all) {
-      throw CLI::RequiredError("A file, a fingerprint or --all");
-    }
-    if (!arguments.server.empty()) refuse_flags_of_embedded_server(app);
-    settle_purpose(*app.get_subcommands().front(), arguments);
-    refuse_clashing_files(arguments);
+    settle(app, arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? done : wrong_usage;
   }
   return arguments;
-}
-
-bool is_fingerprint_prefix(const std::string& word) {
-  return word.size() >= 4 && word.size() <= 64 &&
-         word.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
 }  // namespace sktune::cli

@@ -70,7 +70,4 @@ struct Arguments {
 /// Returns a status instead where it has already printed the help or a mistake.
 std::variant<Arguments, ExitStatus> parse_arguments(int count, char** words);
 
-/// Whether a word can be the start of a fingerprint: 4 to 64 lower-case hex digits.
-bool is_fingerprint_prefix(const std::string& word);
-
 }  // namespace sktune::cli

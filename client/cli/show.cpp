@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "client/cli/commands.h"
+#include "client/cli/fingerprints.h"
 #include "client/cli/json.h"
 #include "client/cli/matrices.h"
 #include "client/cli/record_text.h"
@@ -73,10 +74,10 @@ Finding find_by_fingerprint(const std::string& prefix, const Arguments& argument
   }
   constexpr std::array origin{0};
   constexpr std::array one{1.0};
-  Handles handles = upload_for(alike,
-                               {client::Format::coo, 1, 1, std::span<const int>(origin),
-                                std::span<const int>(origin), std::span<const double>(one)},
-                               Upload::pattern, client);
+  const client::MatrixView smallest{
+      client::Format::coo,         1, 1, std::span<const int>(origin), std::span<const int>(origin),
+      std::span<const double>(one)};
+  Handles handles = Uploader(alike, Upload::pattern, client).upload(smallest, alike.purpose);
   const client::Handle& probe = handles.matrix();
 
   Finding finding{prefix, probe.summary(), {}, {}};

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "client/cli/commands.h"
+#include "client/cli/fingerprints.h"
 #include "client/cli/json.h"
 #include "client/cli/matrices.h"
 #include "client/cli/record_text.h"
@@ -87,13 +88,11 @@ ExitStatus forget_plans(const Arguments& arguments, client::Client& client) {
       files.push_back(word);
     }
   }
-  const auto note_fingerprint = [&](const std::string& /*file*/, Handles& handles) {
-    fingerprints.insert(handles.matrix().summary().fingerprint);
-    if (handles.tridiagonal) fingerprints.insert(handles.tridiagonal->summary().fingerprint);
+  const auto note_fingerprints = [&](const std::string& /*file*/, const GraphFile& contents) {
+    const auto own = fingerprints_of(view_of(contents.matrix), arguments, client);
+    fingerprints.insert(own.begin(), own.end());
   };
-  if (for_each_matrix(files, Upload::fingerprints, arguments, client, note_fingerprint) != done) {
-    return failed;
-  }
+  if (for_each_file(files, arguments, note_fingerprints) != done) return failed;
 
   std::int64_t count = arguments.all ? client.forget_plans("") : 0;
   for (const std::string& fingerprint : fingerprints) count += client.forget_plans(fingerprint);

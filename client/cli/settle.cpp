@@ -1,6 +1,7 @@
-#include "client/cli/purpose.h"
+#include "client/cli/settle.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "client/cli/commands.h"
 #include "client/cli/text.h"
@@ -27,8 +28,7 @@ std::optional<client::PreconditionerKind> preconditioner_named(const std::string
   return std::nullopt;
 }
 
-}  // namespace
-
+/// Reads `--op`, `--method` and `--preconditioner`.
 void settle_purpose(const CLI::App& command, Arguments& arguments) {
   const auto allow_only_if = [&](bool applies, std::initializer_list<std::string> flags,
                                  const std::string& where) {
@@ -54,8 +54,8 @@ void settle_purpose(const CLI::App& command, Arguments& arguments) {
   }
 
   const bool iterates = arguments.purpose == Purpose::iteration;
-  const auto settle = [&](Purpose purpose, const std::string& method,
-                          std::initializer_list<std::string> flags, const std::string& where) {
+  const auto consider = [&](Purpose purpose, const std::string& method,
+                            std::initializer_list<std::string> flags, const std::string& where) {
     const bool is_implied =
         word_of(command, "--method") == "auto" && arguments.purpose == Purpose::direct &&
         std::ranges::any_of(flags,
@@ -63,19 +63,65 @@ void settle_purpose(const CLI::App& command, Arguments& arguments) {
     if (is_implied || word_of(command, "--method") == method) arguments.purpose = purpose;
     allow_only_if(arguments.purpose == purpose, flags, where);
   };
-  settle(Purpose::triangular, "triangular", {"--lower", "--upper", "--unit-diagonal"},
-         "triangular solves");
-  settle(Purpose::tridiagonal, "tridiagonal", {}, "");
-  settle(Purpose::lu, "lu",
-         {"--ordering", "--pivot-threshold", "--zero-pivot-tolerance", "--pivot-boost",
-          "--memory-budget"},
-         "--method lu");
+  consider(Purpose::triangular, "triangular", {"--lower", "--upper", "--unit-diagonal"},
+           "triangular solves");
+  consider(Purpose::tridiagonal, "tridiagonal", {}, "");
+  consider(Purpose::lu, "lu",
+           {"--ordering", "--pivot-threshold", "--zero-pivot-tolerance", "--pivot-boost",
+            "--memory-budget"},
+           "--method lu");
   allow_only_if(multiplies || iterates, {"--format"}, "products and iterations");
   allow_only_if(iterates,
                 {"--preconditioner", "--rtol", "--atol", "--max-iterations", "--x0", "--residuals"},
                 "--method cg, bicgstab or gmres");
   allow_only_if(iterates && arguments.iteration.method == gmres, {"--restart"}, "--method gmres");
   if (iterates) arguments.use.rhs_count = 1;  // They are solved one after another.
+}
+
+/// The embedded server's flags mean nothing beside --server. A config file may still hold them,
+/// since the daemon reads it too.
+void refuse_flags_of_embedded_server(const CLI::App& app) {
+  for (const std::string name :
+       {"--db", "--device", "--require-gpu", "--threads", "--host-memory", "--gpu-memory"}) {
+    if (std::ranges::count(app.parse_order(), app.get_option(name)) > 0) {
+      throw CLI::ValidationError(name + " does not go with --server: the daemon has its own");
+    }
+  }
+}
+
+void refuse_clashing_files(const Arguments& arguments) {
+  std::vector<std::string> sources = arguments.inputs;
+  sources.push_back(arguments.right_hand_sides);
+  sources.push_back(arguments.initial);
+  if (std::ranges::count(sources, "-") > 1) {
+    throw CLI::ValidationError("only one file can come from standard input");
+  }
+  const bool fills_standard_output = arguments.csv || arguments.output == "-";
+  if (arguments.json && fills_standard_output && arguments.command != export_plans) {
+    throw CLI::ValidationError("--json and the data cannot both go to standard output");
+  }
+  if (arguments.inputs.size() > 1 && !arguments.output.empty()) {
+    throw CLI::ValidationError("-o holds the result for one matrix, but there are several");
+  }
+  sources.push_back(arguments.embedded.engine.database);
+  for (const std::string& source : sources) {
+    std::error_code absent;
+    if (std::filesystem::equivalent(source, arguments.output, absent)) {
+      throw CLI::ValidationError("the output would overwrite " + source);
+    }
+  }
+}
+
+}  // namespace
+
+void settle(const CLI::App& app, Arguments& arguments) {
+  if (arguments.command == nullptr) throw CLI::RequiredError::Subcommand(1);
+  if (arguments.command == forget_plans && arguments.inputs.empty() && !arguments.all) {
+    throw CLI::RequiredError("A file, a fingerprint or --all");
+  }
+  if (!arguments.server.empty()) refuse_flags_of_embedded_server(app);
+  settle_purpose(*app.get_subcommands().front(), arguments);
+  refuse_clashing_files(arguments);
 }
 
 }  // namespace sktune::cli
