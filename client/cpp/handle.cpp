@@ -122,9 +122,10 @@ SearchResult Graph::search(std::span<const std::int32_t> sources, std::span<std:
     report.variants.back().frontiers += sizes.size();
     report.frontier_sizes.insert(report.frontier_sizes.end(), sizes.begin(), sizes.end());
   };
+  Extras extras{.on_attempt = [&] { report = {}; }};
+  if (options.report_frontiers) extras.on_progress = note;  // It costs a copy of the trees.
   const auto [result, reply] =
-      run(*matrix(), encode(options), sources, trees,
-          {.on_attempt = [&] { report = {}; }, .on_progress = note}, Deadline(call));
+      run(*matrix(), encode(options), sources, trees, extras, Deadline(call));
   report.largest_degree = reply.largest_degree();
   return {result, std::move(report)};
 }
