@@ -33,6 +33,10 @@ std::string or_variable(const std::string& given, const char* name) {
 std::string chosen_address(const ClientOptions& options) {
   if (options.channel) return "";
   const std::string address = or_variable(options.address, "SKTUNE_SERVER");
+  if (address.starts_with('/') || address.starts_with('.')) {
+    throw Error(Code::invalid_argument, "BAD_ADDRESS",
+                "an address is unix:PATH or HOST:PORT; try unix:" + address);
+  }
   return address.empty() ? wire::default_address() : address;
 }
 
@@ -96,7 +100,8 @@ Error error_of(const grpc::Status& status, const std::string& address) {
   constexpr std::array gone{grpc::UNAVAILABLE, grpc::CANCELLED, grpc::INTERNAL, grpc::UNKNOWN};
   if (std::ranges::count(gone, status.error_code()) > 0) {
     return {Code::unavailable, "UNAVAILABLE",
-            "no server answers" + (address.empty() ? "" : " at " + address) + " (" +
+            "no server answers" + (address.empty() ? "" : " at " + address) +
+                ": start sktuned, or give the address that it listens on (" +
                 status.error_message() + ")"};
   }
   return {static_cast<Code>(status.error_code()), "TRANSPORT_ERROR", status.error_message()};

@@ -30,7 +30,7 @@ struct Need {
                                std::string_view hint = "") const {
     if (file_rows == 1 && file_columns == rows && rows != 1) std::swap(file_rows, file_columns);
     if (file_rows != rows) {
-      file.refuse(fmt::format("it holds {} x {} numbers, but the matrix has {} rows{}", file_rows,
+      file.refuse(fmt::format("it holds {} x {} numbers, but the matrix needs {} rows{}", file_rows,
                               file_columns, rows, hint));
     }
     if (file_columns > max_columns) {

@@ -95,7 +95,7 @@ def test_right_hand_sides(cli, write, save):
     ("b", "cause"),
     [
         (np.ones(4) * 1j, "complex"),
-        (np.ones(5), "5 x 1 numbers, but the matrix has 4 rows"),
+        (np.ones(5), "5 x 1 numbers, but the matrix needs 4 rows"),
         (np.ones((4, 1, 1)), "3 dimensions"),
         (np.array([2**53 + 1, 0, 0, 0]), "would lose digits"),
         (np.array([None] * 4), "Python objects"),

@@ -146,7 +146,9 @@ def test_wrong_usage_exits_with_two(with_flags, write, words, cause):
     assert cause in with_flags().failure(*words, status=2)
 
 
-def test_an_absent_daemon_is_named(with_flags, write):
-    assert "absent.sock" in with_flags("--server", "unix:absent.sock").failure(
-        "solve", write(LOWER)
-    )
+@pytest.mark.parametrize(
+    ("address", "remedy"),
+    [("unix:absent.sock", "absent.sock: start sktuned"), ("./a.sock", "try unix:./a.sock")],
+)
+def test_an_absent_daemon_gets_a_remedy(with_flags, write, address, remedy):
+    assert remedy in with_flags("--server", address).failure("solve", write(LOWER))

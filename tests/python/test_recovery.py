@@ -74,10 +74,30 @@ def test_retries_end(daemon):
     with sktune.connect(daemon.unix, retry_seconds=0.05) as client:
         handle = client.triangular(L)
         daemon.stop()
-        with pytest.raises(ConnectionError, match=daemon.unix):
+        with pytest.raises(ConnectionError, match=f"{daemon.unix}: start sktuned"):
             handle.solve([2, 10])
     with sktune.connect(daemon.unix, retry_seconds=1e6) as client, pytest.raises(ConnectionError):
         client.triangular(L)
+
+
+def test_a_path_in_the_wrong_place_gets_a_remedy(client, daemon):
+    with pytest.raises(ValueError, match=f"try {daemon.unix}"):
+        sktune.connect(str(daemon.socket))
+    with pytest.raises(TypeError, match="mmread"):
+        client.triangular("L.mtx")
+
+
+def test_a_forked_child_can_copy_large_arrays():
+    script = """
+import os, signal, numpy as np
+from sktune._arrays import copy_of
+ones = copy_of(np.ones(1 << 20))
+if os.fork() == 0:
+    signal.alarm(20)
+    os._exit(not np.array_equal(copy_of(ones), ones))
+assert os.wait()[1] == 0
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=sktune.__path__[0] + "/..")
 
 
 def test_closing_releases_the_handles(client):

@@ -3,6 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +22,14 @@ ELEMENT_TYPES: dict[np.dtype, v1.ElementType] = {
 _FORMATS = {"csr": v1.FORMAT_CSR, "csc": v1.FORMAT_CSC, "coo": v1.FORMAT_COO}
 
 _COPY_THREADS = min(4, len(os.sched_getaffinity(0)))
-_copiers = ThreadPoolExecutor(_COPY_THREADS, "sktune-copy")
+
+
+@cache
+def _copiers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_COPY_THREADS, "sktune-copy")
+
+
+os.register_at_fork(after_in_child=_copiers.cache_clear)  # A child has none of the threads.
 
 
 def copy_into(destination: np.ndarray, source: np.ndarray) -> None:
@@ -31,7 +39,7 @@ def copy_into(destination: np.ndarray, source: np.ndarray) -> None:
         return
     step = -(-len(source) // _COPY_THREADS)
     parts = [slice(start, start + step) for start in range(0, len(source), step)]
-    others = [_copiers.submit(np.copyto, destination[part], source[part]) for part in parts[1:]]
+    others = [_copiers().submit(np.copyto, destination[part], source[part]) for part in parts[1:]]
     np.copyto(destination[parts[0]], source[parts[0]])
     for other in others:
         other.result()
@@ -91,6 +99,8 @@ class Matrix:
 
     @classmethod
     def of(cls, given: Any, with_values: bool = True) -> Self:
+        if isinstance(given, str | os.PathLike):
+            raise TypeError("the matrix is a file's name: read it first, as by scipy.io.mmread")
         is_sparse = scipy.sparse.issparse(given)
         if not is_sparse:
             given = as_values(given)

@@ -100,6 +100,10 @@ class Connection:
     def __init__(
         self, address: str, shared_memory: bool, retry_seconds: float, credentials: Credentials
     ) -> None:
+        if address.startswith(("/", ".")):
+            raise make_error(
+                "BAD_ADDRESS", f"an address is unix:PATH or HOST:PORT; try unix:{address}"
+            )
         self.address = address
         self.unix_path: str | None = None
         target = address
@@ -148,7 +152,8 @@ class Connection:
         if status.code() in _SERVER_HAS_GONE:
             # A proxy that is there has other servers to try.
             self.has_answered |= not re.search("failed to connect|resol", status.details())
-            cause = f"no server answers at {self.address} ({status.details()})"
+            remedy = "start sktuned, or give the address that it listens on"
+            cause = f"no server answers at {self.address}: {remedy} ({status.details()})"
             return make_error("UNAVAILABLE", cause)
         return make_error("TRANSPORT_ERROR", status.details(), Error)
 

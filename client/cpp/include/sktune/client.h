@@ -54,7 +54,7 @@ enum class Profiles : std::uint8_t { omit, include };
 /// failure by `sktune::Error`.
 class Client {
  public:
-  /// Throws BAD_CREDENTIALS.
+  /// Throws BAD_ADDRESS or BAD_CREDENTIALS.
   explicit Client(const ClientOptions& options = {});
 
   /// Sends a triangular matrix, which the server validates and analyses.
