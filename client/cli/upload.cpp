@@ -43,7 +43,8 @@ client::MatrixView view_of(const MatrixInput& matrix) {
 
 Uploader::Uploader(const Arguments& arguments, Upload upload, const client::Client& client)
     : arguments_(arguments), upload_(upload), client_(client), options_(arguments.matrix) {
-  options_.keep_plan = arguments.repeat > 1;       // Repeats time one plan.
+  // Repeats time one plan, and a product says which plan it ran.
+  options_.keep_plan = arguments.repeat > 1 || arguments.purpose == Purpose::product;
   options_.keep_copy = !arguments.server.empty();  // An embedded server never restarts.
 }
 
