@@ -19,6 +19,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -75,6 +76,16 @@ def in_turns(**ways: Callable[[], object]) -> Record:
     return {name: statistics.median(own) for name, own in samples.items()}
 
 
+def transfer_seconds(client: sktune.Client, matrix: scipy.sparse.csr_matrix) -> float:
+    """With a wrong first offset, a matrix crosses the wire and is refused before any analysis."""
+    broken = matrix.copy()
+    broken.indptr[0] = -1
+    start = time.perf_counter()
+    with suppress(sktune.InputError):
+        client.triangular(broken, keep_copy=False)
+    return time.perf_counter() - start
+
+
 def measure_python(client: sktune.Client, file: Path) -> Record:
     matrix = scipy.sparse.load_npz(file)
     b = np.ones(matrix.shape[0])
@@ -104,6 +115,7 @@ def measure_python(client: sktune.Client, file: Path) -> Record:
             "rows": len(b),
             "bytes": sum(array.nbytes for array in (matrix.indptr, matrix.indices, matrix.data)),
             "upload": statistics.median(uploads),
+            "transfer": transfer_seconds(client, matrix),
             "plan": record.plan_seconds,
             "shared_overhead": median_of(overhead, 0.02),
             "one_call": median_of(
@@ -124,7 +136,7 @@ def print_matrix(name: str, client: str, r: Record) -> None:
     seconds: list[float | None] = [r["plan"], r["shared"] - r["plan"], r["shared_overhead"]]
     seconds += [r["ordinary"] - r["shared"], r.get("tcp"), r.get("tcp_overhead")]
     times = ["" if value is None else f"{1e6 * value:,.0f}" for value in seconds]
-    transfer = f"{r['bytes'] / r['transfer'] / 1e9:.2f}" if "transfer" in r else ""
+    transfer = f"{r['bytes'] / r['transfer'] / 1e9:.2f}"
     print_row(name, f"{r['rows']:,}", client, *times, f"{upload_rate(r):.2f}", transfer)
 
 

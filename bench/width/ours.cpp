@@ -9,7 +9,7 @@ namespace sktune::bench {
 namespace {
 
 template <class Handle, class Body>
-Call call_on(Handle handle, Body body) {
+Call call_on(Handle handle, const Body& body) {
   return [held = std::make_shared<Handle>(std::move(handle)), body](bool is_first) {
     return body(*held, is_first).plan.source;
   };

@@ -34,7 +34,7 @@ void GeneralPattern::check_values(const ValueArray& values) {
 
 std::shared_ptr<GeneralPattern> share_general(Services& services, Pattern pattern,
                                               const GeneralOptions& options) {
-  const auto made = std::make_shared<GeneralPattern>(services, std::move(pattern), options);
+  auto made = std::make_shared<GeneralPattern>(services, std::move(pattern), options);
   return services.patterns.get(fmt::format("general {} {} {}", made->summary().fingerprint,
                                            name_of(options.storage), name_of(options.precision)),
                                [&] { return made; });

@@ -74,7 +74,7 @@ void Triangle::check_values(const ValueArray& values) {
 std::shared_ptr<Triangle> share_triangle(Services& services, Pattern pattern,
                                          TriangleOptions options) {
   options.part = checked_part(pattern, options.part);
-  const auto made = std::make_shared<Triangle>(services, std::move(pattern), options);
+  auto made = std::make_shared<Triangle>(services, std::move(pattern), options);
   return services.patterns.get(
       fmt::format("triangle {} {} {} {}", made->summary().fingerprint, options.part == Part::lower,
                   options.unit_diagonal, name_of(options.precision)),
