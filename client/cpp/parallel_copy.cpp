@@ -76,7 +76,8 @@ class Copiers {
 
 void parallel_copy(std::span<const std::byte> source, std::byte* destination) {
   if (source.size() < least_shared_bytes) {
-    std::ranges::copy(source, destination);
+    // GCC 12's `ranges::copy` goes byte by byte from a constant source.
+    std::copy_n(source.data(), source.size(), destination);
     return;
   }
   static Copiers& copiers = *new Copiers;  // Its threads last as long as the process.
