@@ -56,7 +56,8 @@ bool Multiplier::multiply(const Product& product, Phases* phases) const {
 }
 
 bool Multiplier::attempt_in_batches(const Product& product, Phases* phases) const {
-  if (product.beta != 0) std::ranges::copy(product.initial, product.y.begin());
+  if (product.beta != 0)
+    std::copy_n(product.initial.data(), product.initial.size(), product.y.data());
   const auto batch = static_cast<Index>(
       std::clamp<std::size_t>(max_batch_bytes / std::max(x_bytes_, y_bytes_), 1, product.count));
   for (Index first = 0; first < product.count; first += batch) {
