@@ -11,6 +11,7 @@ add_library(sktune_kernels
   variant_table.cpp
   cpu/quota.cpp
   cpu/team.cpp
+  cpu/turns.cpp
   opencl/crossing.cpp
   opencl/device.cpp
   opencl/discovery.cpp

@@ -22,6 +22,8 @@ namespace {
 /// Long enough to bridge the gap between a client's solves, since waking a sleeper takes longer
 /// than many solves do.
 constexpr std::chrono::milliseconds stay_awake{2};
+/// A caller that works alone takes a CPU from the team, so it doesn't for the sake of a short job.
+constexpr Turns::Seconds least_patience{500e-6};
 
 int checked_size(int size) {
   if (size < 0 || size > Team::max_size) {
@@ -116,14 +118,24 @@ void Team::run_in_turn(int members, const std::function<void(int)>& job) {
   }
 }
 
-void Team::run(int members, const std::function<void(int)>& job) {
+bool Team::try_run(int members, double work, const std::function<void(int)>& job) {
   const ChargeTo nobody(nullptr);  // An account may refuse, and the job must not throw.
   if (members == 1) {
     job(0);
-    return;
+    return true;
   }
-  const std::scoped_lock lock(turn_);
+  if (!turn_.lock_unless_held_for(std::max(least_patience, Turns::Seconds(1e-9 * work)))) {
+    return false;
+  }
+  const std::scoped_lock lock(std::adopt_lock, turn_);
   run_in_turn(members, job);
+  return true;
+}
+
+void Team::run(int members, double work, const std::function<void(int)>& job) {
+  if (try_run(members, work, job)) return;
+  const ChargeTo nobody(nullptr);
+  for (int member = 0; member < members; ++member) job(member);
 }
 
 void Team::for_pieces(std::int64_t count, std::int64_t grain,

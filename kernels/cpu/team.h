@@ -14,10 +14,11 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
+
+#include "kernels/cpu/turns.h"
 
 namespace sktune {
 
@@ -50,9 +51,14 @@ class Team {
 
   [[nodiscard]] int size() const { return size_; }
 
-  /// Calls `job(member)`, which must not throw, on `members` threads at once. Jobs take turns;
-  /// one for a single member just runs on the caller.
-  void run(int members, const std::function<void(int)>& job);
+  /// Calls `job(member)`, which must not throw, on `members` threads at once. Jobs take turns; one
+  /// for a single member just runs on the caller. `work` is about the nanoseconds that one thread
+  /// would take, or the multiply-adds. Once another job has kept the team for that long, this
+  /// returns false with nothing done, and the caller had better work alone.
+  [[nodiscard]] bool try_run(int members, double work, const std::function<void(int)>& job);
+  /// Likewise, for members that never wait for each other. Behind a long job the caller does each
+  /// one's share.
+  void run(int members, double work, const std::function<void(int)>& job);
 
   /// Calls `body(first, end)` on pieces of [0, count), each of `grain` items at most. If the team
   /// is busy the caller does them all.
@@ -74,7 +80,7 @@ class Team {
   int size_;
   std::vector<int> cpus_;  ///< Of each member, or empty if they roam.
   std::uint32_t job_number_ = 0;
-  std::mutex turn_;
+  Turns turn_;
   std::vector<Mailbox> mailboxes_;
   std::thread host_;
 };

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "kernels/opencl/bindings.h"
+#include "kernels/opencl/patience.h"
 #include "kernels/opencl/primitives.cl.h"
 #include "sktune/error.h"
 
@@ -145,7 +146,7 @@ struct Device::State {
   std::vector<cl::Buffer> spares;
   std::size_t spare_bytes = 0;  ///< Of each.
 
-  std::mutex queue_mutex;  // Guards all that follows.
+  Turns queue_turns;  // Guards all that follows.
   std::vector<cl::Event> awaited_writes;
   cl::Buffer alarms;
   /// Where the host reads them: `alarms` itself if that is in host memory, which saves a copy.
@@ -277,10 +278,17 @@ const Kernel& Device::kernel(std::string_view source, const std::string& name, P
 }
 
 Queue Device::take_queue() {
+  const QueuePatience::Limit patience = QueuePatience::current();
+  if (!patience) {
+    state_->queue_turns.lock();
+  } else if (!state_->queue_turns.lock_unless_held_for(*patience)) {
+    throw Error(Code::unavailable, "DEVICE_BUSY", "a long run has the device");
+  }
   return Queue(*this);
 }
 
-Queue::Queue(Device& device) : device_(device), lock_(device.state_->queue_mutex) {}
+Queue::Queue(Device& device)
+    : device_(device), lock_(device.state_->queue_turns, std::adopt_lock) {}
 
 Queue::~Queue() {
   Device::State& state = *device_.state_;

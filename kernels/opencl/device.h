@@ -13,6 +13,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "kernels/cpu/turns.h"
 #include "kernels/opencl/discovery.h"
 #include "matrix/input.h"
 
@@ -106,7 +107,7 @@ class Device {
   const Kernel& kernel(std::string_view source, const std::string& name, Precision precision,
                        const std::string& options, int group_items = 1024);
 
-  /// Waits until no other thread holds the queue.
+  /// Waits until no other thread holds the queue, within this thread's `QueuePatience`.
   [[nodiscard]] Queue take_queue();
 
  private:
@@ -150,7 +151,7 @@ class Queue {
   explicit Queue(Device& device);
 
   Device& device_;
-  std::unique_lock<std::mutex> lock_;
+  std::unique_lock<Turns> lock_;
   bool busy_ = false;
   bool busy_alongside_ = false;
 };

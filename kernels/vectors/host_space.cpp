@@ -148,7 +148,7 @@ class HostSpace : public Space {
         body(block, block * block_rows, std::min((block + 1) * block_rows, rows_));
       }
     };
-    team_->run(members_, std::cref(work));
+    team_->run(members_, rows_, std::cref(work));
   }
 
   void copy(const Real* from, Real* to) {

@@ -9,6 +9,7 @@
 #include "kernels/triangular/reference.h"
 #include "kernels/triangular/solver.h"
 #include "sktune/error.h"
+#include "tests/support/long_job.h"
 #include "tests/support/random_triangle.h"
 
 namespace sktune::triangular {
@@ -168,6 +169,18 @@ TYPED_TEST(Variants, EachMatchesTheReference) {
 
 TYPED_TEST(Variants, MixedPlansMatchTheReference) {
   this->for_cases(42, [](auto& drawn) { drawn.expect_right(drawn.random_plan()); });
+}
+
+TYPED_TEST(Variants, GiveTheSameBitsWhileALongJobHasTheTeam) {
+  this->for_plans(14, [](auto& drawn, const Plan& plan) {
+    const auto solver = plan.front().choice.side() == Side::cpu ? drawn.solver(plan) : std::nullopt;
+    if (!solver) return;
+    const auto b =
+        sktune::testing::random_vector<TypeParam>(drawn.random, 3 * drawn.sweep().rows());
+    const auto x = drawn.attempt(*solver, b, Location::host);
+    const sktune::testing::LongJob long_job(hardware().team);
+    EXPECT_TRUE(drawn.attempt(*solver, b, Location::host) == x);
+  });
 }
 
 TYPED_TEST(Variants, StayWithinTheBoundOnBadlyScaledRowsAndColumns) {

@@ -7,6 +7,7 @@
 #include "kernels/search/check.h"
 #include "kernels/search/search_operation.h"
 #include "server/engine/search_handle.h"
+#include "tests/support/long_job.h"
 #include "tests/support/random_triangle.h"
 #include "tests/support/refusal.h"
 #include "tests/support/scratch_folder.h"
@@ -158,6 +159,8 @@ TEST_P(Variant, FindsExactDepthsOnRandomGraphs) {
     const auto context = edges.context();
     const Searcher searcher(context, rule_for(GetParam(), *context, random));
     expect_right(edges, searcher, between(random, 0, edges.vertices - 1));
+    std::optional<sktune::testing::LongJob> long_job;  // The caller then works alone.
+    if (seed % 4 == 1) long_job.emplace(services().hardware.team);
     expect_right(edges, searcher, context->graph().hub());
   }
 }

@@ -38,20 +38,24 @@ class TaskLayout : public RefactorLayout {
     std::vector<std::atomic<bool>> finished(tasks);
     std::vector<std::uint64_t> stamps(job.trace != nullptr ? tasks : 0);
     Buffer<std::uint8_t> tile_rows_of(rows * threads_);
-    alignas(false_sharing_bytes) std::atomic<std::uint32_t> ticket = threads_;
+    int members = threads_;
+    alignas(false_sharing_bytes) std::atomic<std::uint32_t> ticket = members;
     const auto work = [&](int member) {
       const FlushToZero flushing;
       Frame frame{context_.structure.get(), &program_, &job, finished.data(),
                   &tile_rows_of[rows * member]};
       for (std::uint32_t task = member; task < tasks;
-           task = by_ticket_ ? ticket++ : task + threads_) {
+           task = by_ticket_ ? ticket++ : task + members) {
         execute(frame, task);
         finished[task].store(true, std::memory_order_release);
         if (!stamps.empty()) stamps[task] = __rdtsc();
       }
     };
     const std::uint64_t start = __rdtsc();
-    context_.hardware->team.run(threads_, std::cref(work));
+    if (!context_.hardware->team.try_run(members, context_.structure->cost.work, std::cref(work))) {
+      ticket = members = 1;  // A task's bits don't depend on who runs it.
+      work(0);
+    }
 
     if (job.trace == nullptr) return;
     job.trace->assign(context_.trace_groups(), 0);

@@ -67,7 +67,8 @@ bool TeamLayout::run_with(const Buffer<Real>& values, const Operands& operands) 
     };
     if (!stays_finite(share)) finite = false;
   };
-  context_.hardware->team.run(threads_, std::cref(work));
+  const double products = static_cast<double>(pattern().entries()) * operands.columns;
+  context_.hardware->team.run(threads_, products, std::cref(work));
 
   const auto finish_long_rows = [&] {
     for (Index vector = 0; vector < operands.columns; ++vector) {

@@ -61,8 +61,9 @@ class Stint {
     }
   }
 
+  /// Returns false, with nothing done, if a long job has the team.
   template <class Rows>
-  void run_together(Rows rows, Team& team, int members) {
+  bool run_together(Rows rows, Team& team, int members) {
     state_.worklists.resize(std::size_t{2} * team.size() * Harvest::worklist_capacity);
     Meeting meeting(members, journey_.frontier, state_.head);
     // A job must not throw, so the journey may not grow in one.
@@ -70,9 +71,11 @@ class Stint {
     if (sizes.capacity() < sizes.size() + most_frontiers) {
       sizes.reserve((2 * sizes.size()) + most_frontiers);
     }
-    team.run(members, [&](int member) { work(rows, meeting, member); });
+    const auto job = [&](int member) { work(rows, meeting, member); };
+    if (!team.try_run(members, graph_.edges(), job)) return false;
     state_.head = meeting.last_head;
     if (meeting.has_swapped) state_.visited.swap(state_.next_visited);
+    return true;
   }
 
  private:

@@ -68,10 +68,8 @@ void expand_on_cpu(const Graph& graph, Team& team, const Rule::Clause& clause, H
   const int members = setting(clause.choice, "threads", 1);
   Stint stint(graph, team, clause, state, tree, journey);
   const auto run = [&](auto rows) {
-    if (members == 1) {
+    if (members == 1 || !stint.run_together(rows, team, members)) {
       stint.run_alone(rows, links != Links::one_by_one);
-    } else {
-      stint.run_together(rows, team, members);
     }
   };
   if (chases(graph, clause) && journey.ticks.empty()) {

@@ -134,7 +134,8 @@ HWY_INLINE void long_rows(Cursor<Real, Prefetches>& at, Word count) {
   } while (--count != 0);
 }
 
-HWY_NOINLINE void wait_for(const Word* milestones, Word count, const Frame& frame) {
+/// Returns false if the program is to pause instead.
+HWY_NOINLINE bool wait_for(const Word* milestones, Word count, const Frame& frame) {
   for (Word place = 0; place < count; ++place) {
     const Word thread = milestones[place] >> milestone_bits;
     const std::uint64_t wanted =
@@ -142,8 +143,16 @@ HWY_NOINLINE void wait_for(const Word* milestones, Word count, const Frame& fram
     std::uint64_t& seen = frame.seen[thread];
     if (seen >= wanted) continue;
     const std::atomic_ref progress(frame.progress[thread].value);
-    spin_until([&] { return (seen = progress.load(std::memory_order_acquire)) >= wanted; });
+    const auto is_passed = [&] {
+      return (seen = progress.load(std::memory_order_acquire)) >= wanted;
+    };
+    if (frame.pause == nullptr) {
+      spin_until(is_passed);
+    } else if (!is_passed()) {
+      return false;
+    }
   }
+  return true;
 }
 
 template <bool Prefetches, class Real>
@@ -173,7 +182,11 @@ void interpret(const Word* words, const Real* values, const Frame& frame) {
       long_rows(at, count);
       break;
       case opcode::wait:
-        wait_for(at.words, count, frame);
+        if (!wait_for(at.words, count, frame)) {
+          *frame.pause = {true, static_cast<std::size_t>(at.words - 1 - words),
+                          static_cast<std::size_t>(at.values - values)};
+          return;
+        }
         at.words += count;
         break;
       case opcode::signal:

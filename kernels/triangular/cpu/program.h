@@ -52,6 +52,13 @@ struct alignas(false_sharing_bytes) ThreadProgress {
   std::uint64_t value;
 };
 
+/// Where a program has stopped short of a wait, in words and values from where it was started.
+struct Pause {
+  bool is_paused = false;
+  std::size_t words = 0;
+  std::size_t values = 0;
+};
+
 /// One thread's view of one right-hand side.
 struct Frame {
   const void* b = nullptr;
@@ -63,6 +70,7 @@ struct Frame {
   ThreadProgress* progress = nullptr;  ///< Every thread's.
   std::uint64_t* seen = nullptr;       ///< This thread's latest look at each of them.
   std::uint64_t* stamps = nullptr;
+  Pause* pause = nullptr;  ///< If there is one, the program returns instead of waiting.
 };
 
 /// Runs a program with the best SIMD instructions of this processor.

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <bit>
 #include <mutex>
+#include <optional>
 
 #include "kernels/floating.h"
 #include "kernels/triangular/cpu/compiler.h"
@@ -47,11 +48,15 @@ class TiledLayout : public Layout {
       Frame frame{.thread = member % threads_,
                   .progress = progress.data(),
                   .stamps = stamps.data() + (groups * member)};
-      const auto work = [&] { run_columns(packed, operands, member, members, frame); };
-      if (!stays_finite(work)) finite = false;
+      const auto share = [&] { run_columns(packed, operands, member, members, frame); };
+      if (!stays_finite(share)) finite = false;
     };
     const std::uint64_t start = __rdtsc();
-    context_.hardware->team.run(members, std::cref(job));
+    const double work = static_cast<double>(compiled_.programs.sources.size()) * operands.columns;
+    if (!context_.hardware->team.try_run(members, work, std::cref(job))) {
+      const Frame frame{.progress = progress.data(), .stamps = stamps.data()};
+      finite = stays_finite([&] { run_alone(packed, operands, frame); });
+    }
 
     if (operands.trace != nullptr) {
       operands.trace->assign(groups, 0);
@@ -70,17 +75,42 @@ class TiledLayout : public Layout {
     std::array<std::uint64_t, Team::max_size> seen;
     std::fill_n(seen.begin(), threads_, 0);
     frame.seen = seen.data();
-    const Compiled::Start start = compiled_.starts[frame.thread];
-    frame.first_value = start.value;
-    frame.prefetches = prefetches_;
-    const std::size_t column_bytes = operands.b.size() / operands.columns;
     for (Index column = member / threads_; column < operands.columns;
          column += members / threads_) {
-      frame.column = column;
-      frame.b = &operands.b[column * column_bytes];
-      frame.x = &operands.x[column * column_bytes];
-      execute(&compiled_.programs.words[start.word], packed, frame);
+      run_from(compiled_.starts[frame.thread], packed, operands, column, frame);
     }
+  }
+
+  /// Goes round the threads' programs, and takes each as far as it can go. That gives their bits.
+  void run_alone(const ValueArray& packed, const Operands& operands, Frame frame) const {
+    std::array<std::uint64_t, Team::max_size> seen{};
+    frame.seen = seen.data();
+    for (Index column = 0; column < operands.columns; ++column) {
+      std::vector<std::optional<Compiled::Start>> rests(compiled_.starts.begin(),
+                                                        compiled_.starts.end());
+      while (std::ranges::any_of(rests, [](const auto& rest) { return rest.has_value(); })) {
+        for (frame.thread = 0; frame.thread < threads_; ++frame.thread) {
+          auto& rest = rests[frame.thread];
+          if (!rest) continue;
+          Pause pause;
+          frame.pause = &pause;
+          run_from(*rest, packed, operands, column, frame);
+          rest = Compiled::Start{rest->word + pause.words, rest->value + pause.values};
+          if (!pause.is_paused) rest.reset();
+        }
+      }
+    }
+  }
+
+  void run_from(Compiled::Start start, const ValueArray& packed, const Operands& operands,
+                Index column, Frame& frame) const {
+    const std::size_t column_bytes = operands.b.size() / operands.columns;
+    frame.first_value = start.value;
+    frame.prefetches = prefetches_;
+    frame.column = column;
+    frame.b = &operands.b[column * column_bytes];
+    frame.x = &operands.x[column * column_bytes];
+    execute(&compiled_.programs.words[start.word], packed, frame);
   }
 
   Context context_;

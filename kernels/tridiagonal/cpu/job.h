@@ -42,12 +42,14 @@ struct Job {
 
 /// Calls `body(first, end)` on an equal share of [0, count) for each thread, the same share at
 /// every run, so that it stays in that thread's cache. Says whether all returned true.
-template <class Body>
-bool share_out(Team& team, int threads, std::int64_t count, const Body& body) {
+template <class Real, class Body>
+bool share_out(const Job<Real>& job, Team& team, int threads, std::int64_t count,
+               const Body& body) {
+  constexpr double row_work = 4;
   const auto members = static_cast<int>(std::min<std::int64_t>(threads, count));
   if (members <= 1) return body(0, count);
   std::atomic<bool> succeeded = true;
-  team.run(members, [&](int member) {
+  team.run(members, row_work * job.shape.size() * job.columns, [&](int member) {
     try {
       if (!body(count * member / members, count * (member + 1) / members)) succeeded = false;
     } catch (const std::bad_alloc&) {

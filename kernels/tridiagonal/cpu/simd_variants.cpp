@@ -167,9 +167,9 @@ class Partition {
   static constexpr std::int64_t block_links = 128;
 
   [[nodiscard]] bool share(Phase phase, int threads, std::int64_t count) const {
-    return share_out(*team_, threads, count, [this, phase](std::int64_t first, std::int64_t end) {
-      return (this->*phase)(first, end);
-    });
+    return share_out(
+        *job_, *team_, threads, count,
+        [this, phase](std::int64_t first, std::int64_t end) { return (this->*phase)(first, end); });
   }
 
   /// Both passes call this one function, so they choose the same pivots.
@@ -271,7 +271,7 @@ bool solve_by(const Job<Real>& job, const HostSetup& setup) {
   Team& team = setup.context.hardware->team;
   if (setup.span > 0)
     return Partition<MethodOf, Real>(job, setup.span, team, setup.threads).solve();
-  return share_out(team, setup.threads, Bundle<Real>::count(job, job.shape.rows),
+  return share_out(job, team, setup.threads, Bundle<Real>::count(job, job.shape.rows),
                    [&](std::int64_t first, std::int64_t end) {
                      return sweep_bundles<MethodOf<Real, Vector<Real>>>(job, setup.abreast, first,
                                                                         end);

@@ -73,11 +73,12 @@ class ThomasStage : public BatchStage {
     const std::int64_t system_steps = job.shape.rows + 1;
     Team& team = setup_->context.hardware->team;
     const auto each_system = [&](std::int64_t count, const auto& solve_one) {
-      return share_out(team, setup_->threads, count, [&](std::int64_t first, std::int64_t end) {
-        bool finite = true;
-        for (; first < end; ++first) finite &= solve_one(first);
-        return finite;
-      });
+      return share_out(job, team, setup_->threads, count,
+                       [&](std::int64_t first, std::int64_t end) {
+                         bool finite = true;
+                         for (; first < end; ++first) finite &= solve_one(first);
+                         return finite;
+                       });
     };
     const Index columns = job.columns;
     if (mode.is_fresh) {
