@@ -44,9 +44,11 @@ class Assignment {
     }
   }
 
-  std::vector<Index> solve() && {
+  std::vector<Index> solve(const Checkpoint& checkpoint) && {
     for (Index row = 0; row < pattern_->rows; ++row) {
-      if (column_of_[row] == none) augment_from(row);
+      if (column_of_[row] != none) continue;
+      checkpoint();
+      augment_from(row);
     }
     const auto unmatched = std::ranges::find(row_of_, none);
     if (unmatched != row_of_.end()) {
@@ -128,8 +130,9 @@ class Assignment {
 
 }  // namespace
 
-std::vector<Index> match_rows(const Pattern& pattern, std::span<const double> values) {
-  return Assignment(pattern, values).solve();
+std::vector<Index> match_rows(const Pattern& pattern, std::span<const double> values,
+                              const Checkpoint& checkpoint) {
+  return Assignment(pattern, values).solve(checkpoint);
 }
 
 }  // namespace sktune::lu

@@ -100,11 +100,12 @@ Order column_minimum_degree(const Pattern& matrix) {
   return {columns.row_offsets.begin(), columns.row_offsets.end() - 1};
 }
 
-Order nested_dissection(Pattern graph) {
+Order nested_dissection(Pattern graph, const Checkpoint& checkpoint) {
   Order order = identity(graph.rows);
   Order inverse(graph.rows);
-  static std::mutex mutex;  // METIS keeps its random numbers and its signal handlers in globals.
-  const std::scoped_lock lock(mutex);
+  // METIS keeps its random numbers and its signal handlers in globals.
+  static std::timed_mutex mutex;
+  const auto lock = lock_or_stop(mutex, checkpoint);
   if (graph.entries() > 0 &&
       METIS_NodeND(&graph.rows, graph.row_offsets.data(), graph.column_indices.data(), nullptr,
                    nullptr, order.data(), inverse.data()) != METIS_OK) {
@@ -135,13 +136,14 @@ Order in_postorder(const Pattern& graph, const Order& order) {
   return result;
 }
 
-Order order_by(Ordering ordering, const Pattern& matrix) {
+Order order_by(Ordering ordering, const Pattern& matrix, const Checkpoint& checkpoint) {
   if (ordering == Ordering::natural) return identity(matrix.rows);
   const Pattern graph = graph_of(matrix);
+  checkpoint();
   if (ordering == Ordering::rcm) return reverse_cuthill_mckee(graph);
   if (ordering == Ordering::colamd) return in_postorder(graph, column_minimum_degree(matrix));
-  return in_postorder(graph,
-                      ordering == Ordering::amd ? minimum_degree(graph) : nested_dissection(graph));
+  return in_postorder(graph, ordering == Ordering::amd ? minimum_degree(graph)
+                                                       : nested_dissection(graph, checkpoint));
 }
 
 /// Each row's diagonal block in a block triangular form; empty if there is only one.
@@ -166,7 +168,7 @@ std::vector<Index> blocks_of(Pattern matrix) {
 }  // namespace
 
 Proposal propose_pivots(const Pattern& matrix, std::span<const Index> matching, Ordering ordering,
-                        const Budget& budget) {
+                        const Budget& budget, const Checkpoint& checkpoint) {
   if (matrix.rows == 0) return {};
   const Pattern matched = select(matrix, matching, [](Index, Index) { return true; });
   Proposal best;
@@ -174,7 +176,9 @@ Proposal propose_pivots(const Pattern& matrix, std::span<const Index> matching, 
   // With `blocks`, each diagonal block is ordered on its own. Says whether this is the best so far.
   const auto consider = [&](Ordering tried, std::span<const Index> blocks) {
     const auto is_within = [&](Index row, Index column) { return blocks[row] == blocks[column]; };
-    Order columns = order_by(tried, blocks.empty() ? matched : select(matrix, matching, is_within));
+    Order columns =
+        order_by(tried, blocks.empty() ? matched : select(matrix, matching, is_within), checkpoint);
+    checkpoint();
     if (!blocks.empty()) {
       std::ranges::stable_sort(columns, {}, [&](Index column) { return blocks[column]; });
     }

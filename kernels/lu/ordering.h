@@ -1,6 +1,7 @@
 // Orders of elimination that keep fill low.
 #pragma once
 
+#include "kernels/cpu/checkpoint.h"
 #include "kernels/lu/budget.h"
 #include "kernels/lu/supernodes.h"
 #include "sktune/lu.h"
@@ -14,8 +15,9 @@ struct Proposal {
 };
 
 /// Orders the pivots of a matching, which gives a row for each column. `automatic` takes the
-/// ordering with the least predicted work. Throws TOO_MUCH_FILL.
+/// ordering with the least predicted work. Throws TOO_MUCH_FILL. The libraries can't be
+/// interrupted, so the checkpoint comes before and after each ordering.
 Proposal propose_pivots(const Pattern& matrix, std::span<const Index> matching, Ordering ordering,
-                        const Budget& budget);
+                        const Budget& budget, const Checkpoint& checkpoint = never_stop);
 
 }  // namespace sktune::lu

@@ -61,7 +61,7 @@ Outcome by_klu(Columns& matrix, double threshold) {
   return outcome;
 }
 
-Outcome by_superlu(Columns& matrix, double threshold) {
+Outcome by_superlu(Columns& matrix, double threshold, const Checkpoint& checkpoint) {
   superlu_options_t options;
   set_default_options(&options);
   options.DiagPivotThresh = threshold;
@@ -74,8 +74,8 @@ Outcome by_superlu(Columns& matrix, double threshold) {
                  matrix.offsets.data()};
   SuperMatrix given{SLU_NC, SLU_D, SLU_GE, matrix.size, matrix.size, &store};
 
-  static std::mutex mutex;  // A single-threaded OpenBLAS must not be entered twice.
-  const std::scoped_lock lock(mutex);
+  static std::timed_mutex mutex;  // A single-threaded OpenBLAS must not be entered twice.
+  const auto lock = lock_or_stop(mutex, checkpoint);
   SuperMatrix permuted;
   SuperMatrix lower;
   SuperMatrix upper;
@@ -99,12 +99,14 @@ Outcome by_superlu(Columns& matrix, double threshold) {
 }  // namespace
 
 Pivots search_pivots(const Pattern& matrix, std::span<const double> values,
-                     const Proposal& proposal, double threshold) {
+                     const Proposal& proposal, double threshold, const Checkpoint& checkpoint) {
   if (matrix.rows == 0) return {};
   const Pivots& proposed = proposal.pivots;
   Columns columns(matrix, values, proposed);
   const bool is_heavy = proposal.cost.flops > least_supernodal_flops * proposal.cost.entries;
-  Outcome outcome = (is_heavy ? by_superlu : by_klu)(columns, threshold);
+  checkpoint();
+  Outcome outcome =
+      is_heavy ? by_superlu(columns, threshold, checkpoint) : by_klu(columns, threshold);
   if (outcome.singular_step) refuse_singular(proposed.columns[*outcome.singular_step], no_pivot);
   for (Index& row : outcome.rows) row = proposed.rows[row];
   return {std::move(outcome.rows), proposed.columns};

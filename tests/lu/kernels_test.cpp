@@ -9,6 +9,7 @@
 #include "kernels/lu/matching.h"
 #include "kernels/lu/pivot_search.h"
 #include "kernels/lu/refactor_operation.h"
+#include "tests/support/long_job.h"
 #include "tests/support/random_triangle.h"
 #include "tests/support/refusal.h"
 
@@ -145,6 +146,8 @@ void check_plans(int first_seed, int end_seed) {
       SCOPED_TRACE("seed " + std::to_string(seed) + "\n" + to_text(plan));
       const Buffer<Real> panels = each.refactor(plan);
       ASSERT_LE(each.error_of(panels), 32 * std::numeric_limits<Real>::epsilon());
+      std::optional<sktune::testing::LongJob> long_job;  // The caller then works alone.
+      if (seed % 2 == 1) long_job.emplace(hardware().team);
       ASSERT_EQ(panels, each.refactor(plan)) << "one plan gave different bits";
     }
   }
@@ -209,6 +212,23 @@ TEST(Matching, NoPermutationHasALargerProduct) {
       ASSERT_LE(exponent_of(rows), best) << "seed " << seed;
     } while (std::ranges::next_permutation(rows).found);
   }
+}
+
+TEST(Pivots, EachPhaseStopsAtItsCheckpoint) {
+  Random random(1);
+  const Pattern pattern = random_pattern(random, 1, 50);
+  const std::vector<double> values = random_values(random, pattern.entries());
+  const std::vector<Index> matching = match_rows(pattern, values);
+  const Proposal proposal = propose_pivots(pattern, matching, Ordering::amd, {1e9});
+  struct Stop {};
+  const auto stop = [] { throw Stop(); };
+  EXPECT_THROW(match_rows(pattern, values, stop), Stop);
+  EXPECT_THROW(propose_pivots(pattern, matching, Ordering::metis, {1e9}, stop), Stop);
+  EXPECT_THROW(search_pivots(pattern, values, proposal, 0.1, stop), Stop);
+
+  std::timed_mutex library;
+  const std::scoped_lock other_caller(library);
+  std::jthread([&] { EXPECT_THROW(std::ignore = lock_or_stop(library, stop), Stop); }).join();
 }
 
 TEST(Pivots, ADenseMatrixNamesItsColumnOfZeros) {
