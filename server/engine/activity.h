@@ -2,6 +2,7 @@
 // operation having to pass it along.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <exception>
@@ -36,10 +37,15 @@ struct Activity {
 
   Clock::duration queued{};  ///< Behind tuning, so far.
   Clock::time_point run_start;
-  Clock::duration latest_run{};
-  std::uint64_t passed_in_round = 0;  ///< The pacer's own note.
-  bool ran_alone = false;             ///< No other run overlapped either end of the latest.
+  std::array<Clock::duration, 2> latest_runs{};  ///< Two, since one may have been held up.
+  std::uint64_t passed_in_round = 0;             ///< The pacer's own note.
+  bool started_alone = false;  ///< No other run was in progress when the latest began.
   bool took_device_memory = false;
 };
+
+/// A checkpoint for this thread's work.
+inline void stop_if_abandoned() {
+  Activity::current().stop_if_abandoned(Activity::Clock::now());
+}
 
 }  // namespace sktune

@@ -50,7 +50,7 @@ void Budget::take(int memory, std::int64_t bytes) {
 void Budget::charge(int memory, std::size_t bytes) {
   check(memory, static_cast<double>(bytes));
   constexpr std::size_t large_bytes = 64 << 10;
-  if (bytes >= large_bytes) Activity::current().stop_if_abandoned(Activity::Clock::now());
+  if (bytes >= large_bytes) stop_if_abandoned();
   const auto amount = static_cast<std::int64_t>(bytes);
   take(memory, amount);
   try {

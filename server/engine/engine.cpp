@@ -153,7 +153,9 @@ EngineStatistics Engine::statistics() const {
     ++handles[entry.device];
     ++all_handles;
   });
-  EngineStatistics statistics{state_->commons.counts, state_->commons.database.error_count()};
+  const Pacer::Records longest = state_->commons.pacer.records();
+  EngineStatistics statistics{state_->commons.counts, state_->commons.database.error_count(),
+                              longest.measurement_seconds, longest.wait_seconds};
   const auto add = [&](int memory, std::int64_t count, const Faults& faults) {
     const Budget& budget = *state_->budget;
     statistics.memories.push_back(

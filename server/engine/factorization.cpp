@@ -23,18 +23,14 @@ Factorization::Factorization(std::shared_ptr<Lineage> lineage,
       matrix_(std::move(matrix)),
       rule_(rule),
       panels_(plans().take_panels()),
+      refactoring_(Binding(plans().refactor_slot(), lineage_->plans, Runs::often), 1, IfBusy::wait),
       latest_matrix_norm_(matrix_->norm) {
-  refactoring_.slot = &plans().refactor_slot();
-  refactoring_.plan = lineage_->plans.to_run(*refactoring_.slot, Runs::often);
-  lineage_->pattern->note_refactor_plan(refactoring_.plan->text);
-  auto admission = lineage_->services->pacer.admit_solve();
+  lineage_->pattern->note_refactor_threads(refactoring_.plan().threads);
+  const auto admission = lineage_->services->pacer.admit_solve();
   const Stopwatch stopwatch;
-  followed_ = refactor(*refactoring_.plan->schedule, *panels_);
-  const double plan_seconds = stopwatch.seconds();
+  refactoring_.follow<Schedule>([&](const Schedule& own) { return refactor(own, *panels_); });
   pivots_ = lu::invert_pivots(plans().structure(), panels_->values, *matrix_, team());
   refactor_seconds_ = stopwatch.seconds();
-  admission.unlock();
-  if (followed_) refactoring_.slot->note_run(*refactoring_.plan, plan_seconds, 1);
 }
 
 bool Factorization::refactor(const Schedule& schedule, lu::Panels& panels) const {
@@ -78,21 +74,18 @@ LuSystem Factorization::system(bool transposed, bool is_checked) {
   return system;
 }
 
-Operator::Binding Factorization::bind(PlanSlot& slot) {
-  const auto plan = lineage_->plans.to_run(slot, Runs::perhaps_once);
-  const std::scoped_lock lock(mutex_);
-  Operator::Binding& binding = bindings_[&slot];
-  if (binding.plan == plan) return binding;
-  binding = {};  // Its memory may be needed for the new one.
-  return binding = {&slot, plan, nullptr, plan->schedule->bind({panels_, &panels_->values})};
-}
-
 Factorization::Solution Factorization::solve(const RunRequest& request, bool is_checked) {
   const Stopwatch stopwatch;
   const auto [first, second] = plans().solve_slots(request.use);
-  const std::array bindings{bind(*first), bind(*second)};
+  const std::shared_ptr<const ValueArray> values(panels_, &panels_->values);
+  const auto run_of = [&](PlanSlot& slot) {
+    return PlanRun(bindings_.bind(slot, lineage_->plans, Runs::perhaps_once, values),
+                   request.use.rhs_count);
+  };
+  const PlanRun first_run = run_of(*first);
+  const PlanRun second_run = run_of(*second);
   LuSystem bound = system(request.use.transposed, is_checked);
-  bound.triangles = {bindings[0].runner.get(), bindings[1].runner.get()};
+  bound.triangles = {&first_run, &second_run};
   LuVerdict verdict;
   {
     const auto admission = lineage_->services->pacer.admit_solve();
@@ -111,10 +104,9 @@ Factorization::Solution Factorization::solve(const RunRequest& request, bool is_
       std::max(greatest_drift * health_.condition, 1 / lu::epsilon_of(precision()) / safe_distance);
   lock.unlock();
   if (norm * worst.x_norm > known * worst.b_norm) assess();
-  return {verdict, true,
-          combine(std::array{refactoring_.conclude(followed_),
-                             bindings[0].conclude(verdict.followed[0]),
-                             bindings[1].conclude(verdict.followed[1])})};
+  return {
+      verdict, true,
+      combine(std::array{refactoring_.conclude(), first_run.conclude(), second_run.conclude()})};
 }
 
 double Factorization::difference_from_reference(const RunRequest& request) {

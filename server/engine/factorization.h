@@ -3,7 +3,7 @@
 
 #include "kernels/lu/condition.h"
 #include "server/engine/lu_pattern.h"
-#include "server/engine/operator.h"
+#include "server/engine/plan_run.h"
 #include "server/solvers/lu_solve.h"
 
 namespace sktune {
@@ -66,24 +66,22 @@ class Factorization {
   [[nodiscard]] Precision precision() const { return plans().context().precision; }
   [[nodiscard]] double spread() const { return matrix_->norm * pivots_.greatest_reciprocal; }
   [[nodiscard]] LuSystem system(bool transposed, bool is_checked);
-  [[nodiscard]] Operator::Binding bind(PlanSlot& slot);
   bool refactor(const Schedule& schedule, lu::Panels& panels) const;
 
   std::shared_ptr<Lineage> lineage_;
   std::shared_ptr<const lu::ScaledMatrix> matrix_;
   lu::PivotRule rule_;
   std::shared_ptr<lu::Panels> panels_;
-  Operator::Binding refactoring_;
-  bool followed_ = true;
+  PlanRun refactoring_;
   double refactor_seconds_ = 0;
   lu::PivotSizes pivots_;
 
+  Bindings bindings_;
   std::once_flag is_assessed_;
   std::once_flag is_transposed_;
   std::optional<lu::ScaledMatrix> transposed_;
   std::mutex mutex_;
   Health health_;
-  std::map<const PlanSlot*, Operator::Binding> bindings_;
   LuVerdict latest_;
   double latest_matrix_norm_ = 0;
 };

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "kernels/product/multiplier.h"
-#include "kernels/stopwatch.h"
 #include "kernels/triangular/reference.h"
 #include "server/engine/general_pattern.h"
 #include "server/engine/iterate.h"
+#include "server/engine/plan_run.h"
 #include "sktune/error.h"
 
 namespace sktune {
@@ -60,19 +60,20 @@ class GeneralHandle : public ChainHandle {
                                    .alpha = task.alpha,
                                    .beta = request.initial.empty() ? 0 : task.beta,
                                    .initial = request.initial};
-    const Operator::Binding binding = chain(false).steps.front().factor->bind(request.use, runs_);
-    const auto& multiplier = static_cast<const product::Multiplier&>(*binding.runner);
+    const auto matrix = chain(false).steps.front().factor;
+    const PlanRun run(matrix->bind(request.use, runs_), request.use.rhs_count);
     RunResult result;
     product::Phases* phases = task.times_phases ? &result.phases.emplace() : nullptr;
-    bool followed = false;
     {
       const auto admission = services().pacer.admit_solve();
-      result.run_seconds = seconds_of([&] { followed = multiplier.multiply(product, phases); });
+      run.follow<product::Multiplier>(
+          [&](const auto& own) { return own.multiply(product, phases); });
     }
+    result.run_seconds = run.first_run_seconds();
     if (phases != nullptr) add_rates(*phases, summary(), request);
-    if (request.measure_error || request.verify) assess(request, product, *binding.values, result);
-    if (followed) binding.slot->note_run(*binding.plan, result.run_seconds, request.use.rhs_count);
-    result.plan = binding.conclude(followed);
+    if (request.measure_error || request.verify)
+      assess(request, product, *matrix->values(request.use.transposed), result);
+    result.plan = run.conclude();
     return result;
   }
 

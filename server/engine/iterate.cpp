@@ -9,6 +9,7 @@
 
 #include "kernels/product/reference.h"
 #include "kernels/stopwatch.h"
+#include "server/engine/plan_run.h"
 #include "server/solvers/krylov.h"
 #include "sktune/error.h"
 
@@ -65,36 +66,44 @@ Location faster_location(const Chain& chain, double vector_bytes, const Iteratio
 class Placement {
  public:
   Placement(const Chain& chain, Location location, Hardware& hardware)
-      : location_(location), hardware_(&hardware) {
+      : chain_(&chain), location_(location), hardware_(&hardware) {
     for (const auto& [factor, transposed] : chain.steps) {
       if (location == Location::host) {
-        const auto& binding = on_host_.emplace_back(factor->bind({transposed}, Runs::often));
-        runners_.push_back(binding.runner.get());
-        plans_.push_back(binding.plan->status);
-        continue;
+        on_host_.emplace_back(factor->bind({transposed}, Runs::often), 1, IfBusy::wait);
+      } else if (!on_device_.emplace_back(factor->bind_resident(transposed)).stage) {
+        refuse_plan("only the CPU is accurate with these values");
       }
-      const auto& binding = on_device_.emplace_back(factor->bind_resident(transposed));
-      if (!binding.stage) refuse_plan("only the CPU is accurate with these values");
-      stages_.push_back(binding.stage.get());
-      plans_.push_back(binding.outlook->status);
     }
   }
 
   [[nodiscard]] std::unique_ptr<vectors::Space> make_space(vectors::Dimensions dimensions) const {
-    return location_ == Location::host ? make_host_space(hardware_->team, dimensions, runners_)
-                                       : make_device_space(*hardware_->gpu, dimensions, stages_);
+    if (location_ == Location::host) {
+      std::vector<const Runner*> runners;
+      for (const PlanRun& run : on_host_) runners.push_back(&run);
+      return make_host_space(hardware_->team, dimensions, std::move(runners));
+    }
+    std::vector<const Stage*> stages;
+    for (const auto& binding : on_device_) stages.push_back(binding.stage.get());
+    return make_device_space(*hardware_->gpu, dimensions, std::move(stages));
   }
 
-  [[nodiscard]] std::span<const PlanStatus> plans() const { return plans_; }
+  /// See `PlanRun::conclude`.
+  [[nodiscard]] PlanStatus conclude() const {
+    if (location_ == Location::host) return conclude_all(on_host_);
+    std::vector<PlanStatus> plans;
+    for (const auto& [factor, transposed] : chain_->steps) {
+      const PlanStatus& own = plans.emplace_back(on_device_[plans.size()].outlook->status);
+      if (own.source == PlanSource::estimated) factor->slot({transposed}).want_tuning();
+    }
+    return combine(plans);
+  }
 
  private:
+  const Chain* chain_;
   Location location_;
   Hardware* hardware_;
-  std::vector<Operator::Binding> on_host_;
+  std::vector<PlanRun> on_host_;
   std::vector<Operator::ResidentBinding> on_device_;
-  std::vector<const Runner*> runners_;
-  std::vector<const Stage*> stages_;
-  std::vector<PlanStatus> plans_;
 };
 
 void include(Convergence& all, const Convergence& one) {
@@ -133,10 +142,7 @@ RunResult iterate_at(Location location, Services& services, const Chain& chain,
   }
   result.run_seconds = stopwatch.seconds();
   result.iteration = outcome;
-  result.plan = combine(placement.plans());
-  for (auto plan = placement.plans().begin(); const auto& [factor, transposed] : chain.steps) {
-    if ((plan++)->source == PlanSource::estimated) factor->slot({transposed}).want_tuning();
-  }
+  result.plan = placement.conclude();
   return result;
 }
 

@@ -10,6 +10,7 @@
 #include "kernels/packing.h"
 #include "kernels/stopwatch.h"
 #include "matrix/fingerprint.h"
+#include "server/engine/activity.h"
 #include "server/engine/shared_pattern.h"
 
 namespace sktune {
@@ -102,7 +103,7 @@ std::shared_ptr<LuPlans> LuPattern::plans_for(const ChosenPivots& chosen) {
 
 LuPattern::Pivoting LuPattern::known_pivots() {
   const LuSettings& settings = options_.settings;
-  const std::scoped_lock lock(mutex_);
+  const auto lock = lock_or_stop(mutex_, stop_if_abandoned);
   const Stopwatch stopwatch;
   Pivoting result{latest_.lock(), PivotSource::stored};
   if (has_own_pivots(settings)) {
@@ -124,24 +125,26 @@ LuPattern::Pivoting LuPattern::search_pivots(const lu::ScaledMatrix& matrix, dou
   const std::vector<double> values = std::visit(
       [](const auto& inputs) { return std::vector<double>(inputs.begin(), inputs.end()); },
       matrix.inputs);
-  const std::scoped_lock lock(mutex_);
+  const auto lock = lock_or_stop(mutex_, stop_if_abandoned);
   Pivoting result;
   result.ordering_seconds = seconds_of([&] {
-    std::vector<Index> matching = lu::match_rows(*pattern_, values);
+    std::vector<Index> matching = lu::match_rows(*pattern_, values, stop_if_abandoned);
     if (matching == matching_) return;
     const bool is_named = settings.ordering != Ordering::given;
-    proposal_ = lu::propose_pivots(*pattern_, matching,
-                                   is_named ? settings.ordering : Ordering::automatic, budget_);
+    proposal_ =
+        lu::propose_pivots(*pattern_, matching, is_named ? settings.ordering : Ordering::automatic,
+                           budget_, stop_if_abandoned);
     matching_ = std::move(matching);
   });
   ChosenPivots chosen{proposal_.ordering, proposal_.pivots};
   result.search_seconds = seconds_of([&] {
     try {
-      chosen.pivots = lu::search_pivots(*pattern_, values, proposal_, threshold);
+      chosen.pivots = lu::search_pivots(*pattern_, values, proposal_, threshold, stop_if_abandoned);
     } catch (const Error&) {
       if (settings.pivot_boost == 0) throw;  // A boost lets the proposed pivots stand.
     }
   });
+  stop_if_abandoned();
   result.analysis_seconds = seconds_of([&] { result.plans = plans_for(chosen); });
   return result;
 }

@@ -25,15 +25,13 @@ class LuPattern {
   /// For passes over the values and the vectors.
   [[nodiscard]] Team& team();
   /// The passes keep to one core where the latest refactorization did.
-  void note_refactor_plan(std::string_view plan) {
-    is_serial_ = plan.find("cpu.team") == plan.npos;
-  }
+  void note_refactor_threads(int threads) { is_serial_ = threads == 1; }
   [[nodiscard]] double bound(bool transposed);
   [[nodiscard]] lu::ScaledMatrix transposed(const ValueArray& values);
 
   /// The caller's pivots, or else those that another handle last chose, or else the stored ones.
   [[nodiscard]] Pivoting known_pivots();
-  /// Throws SINGULAR or TOO_MUCH_FILL.
+  /// Throws SINGULAR or TOO_MUCH_FILL, and `Abandoned` between its phases.
   [[nodiscard]] Pivoting search_pivots(const lu::ScaledMatrix& matrix, double threshold);
 
  private:
@@ -54,7 +52,7 @@ class LuPattern {
   std::shared_ptr<const Pattern> transposed_;
   Buffer<Index> transposed_sources_;
 
-  std::mutex mutex_;
+  std::timed_mutex mutex_;
   std::weak_ptr<LuPlans> latest_;
   /// The ordering takes longest, and holds for as long as the matching does.
   std::vector<Index> matching_;

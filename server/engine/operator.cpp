@@ -6,31 +6,6 @@
 
 namespace sktune {
 
-std::shared_ptr<const ActivePlan> PlanChooser::to_run(PlanSlot& slot, Runs runs) {
-  if (!keeps_) return runs == Runs::often ? slot.current() : slot.current_or_quickest();
-  const std::scoped_lock lock(mutex_);
-  auto& kept = plans_[&slot];
-  return kept ? kept : kept = slot.current();
-}
-
-std::shared_ptr<const ActivePlan> PlanChooser::to_report(PlanSlot& slot) {
-  const std::scoped_lock lock(mutex_);
-  const auto& kept = plans_[&slot];
-  return kept ? kept : slot.current();
-}
-
-std::shared_ptr<const Outlook> PlanChooser::outlook(PlanSlot& slot) {
-  if (!keeps_) return slot.outlook();
-  const std::scoped_lock lock(mutex_);
-  auto& kept = outlooks_[&slot];
-  return kept ? kept : kept = slot.outlook();
-}
-
-PlanStatus Operator::Binding::conclude(bool followed) const {
-  if (plan->status.source == PlanSource::estimated && !plan->text.empty()) slot->want_tuning();
-  return followed ? plan->status : slot->stand_in_for(*plan);
-}
-
 Operator::Operator(std::shared_ptr<SharedPattern> pattern, ValueArray values, PlanChooser& plans,
                    Team& team)
     : pattern_(std::move(pattern)),
@@ -47,15 +22,8 @@ const std::shared_ptr<const ValueArray>& Operator::values(bool transposed) {
   return values_[1];
 }
 
-Operator::Binding Operator::bind(const Use& use, Runs runs) {
-  PlanSlot& place = slot(use);
-  const std::scoped_lock lock(mutex_);
-  const auto plan = plans_->to_run(place, runs);
-  Binding& binding = bindings_[&place];
-  if (binding.plan == plan) return binding;
-  binding = {};  // Its memory may be needed for the new one.
-  const auto& oriented = values(use.transposed);
-  return binding = {&place, plan, oriented, plan->schedule->bind(oriented)};
+Binding Operator::bind(const Use& use, Runs runs) {
+  return bindings_.bind(slot(use), *plans_, runs, values(use.transposed));
 }
 
 std::shared_ptr<const Outlook> Operator::outlook(bool transposed) const {

@@ -2,47 +2,17 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <memory>
 #include <mutex>
 
+#include "server/engine/binding.h"
 #include "server/engine/shared_pattern.h"
 
 namespace sktune {
 
-/// Whether a plan will run often enough to repay its layout: see `PlanSlot::current_or_quickest`.
-enum class Runs : std::uint8_t { perhaps_once, often };
-
-/// Chooses a handle's plans: the slots' current ones or, if it `keeps` them, the first that it
-/// used. It outlasts the handle's values. Thread-safe.
-class PlanChooser {
- public:
-  explicit PlanChooser(bool keeps) : keeps_(keeps) {}
-
-  [[nodiscard]] std::shared_ptr<const ActivePlan> to_run(PlanSlot& slot, Runs runs);
-  [[nodiscard]] std::shared_ptr<const ActivePlan> to_report(PlanSlot& slot);
-  [[nodiscard]] std::shared_ptr<const Outlook> outlook(PlanSlot& slot);
-
- private:
-  bool keeps_;
-  std::mutex mutex_;
-  std::map<const PlanSlot*, std::shared_ptr<const ActivePlan>> plans_;
-  std::map<const PlanSlot*, std::shared_ptr<const Outlook>> outlooks_;
-};
-
-/// Thread-safe. A run holds its own binding, so that neither new values nor a new plan can pull
-/// anything from under it.
+/// Thread-safe.
 class Operator {
  public:
-  struct Binding {
-    PlanSlot* slot = nullptr;
-    std::shared_ptr<const ActivePlan> plan;
-    std::shared_ptr<const ValueArray> values;
-    std::shared_ptr<const Runner> runner;
-
-    /// What to report after a run that `followed` the plan or not. Has an estimated one tuned.
-    [[nodiscard]] PlanStatus conclude(bool followed) const;
-  };
   struct ResidentBinding {
     std::shared_ptr<const Outlook> outlook;
     std::shared_ptr<const Stage> stage;  ///< Null if the plan would be inaccurate with the values.
@@ -69,8 +39,8 @@ class Operator {
   std::array<std::shared_ptr<const ValueArray>, 2> values_;
   std::once_flag transposed_;
 
+  Bindings bindings_;
   std::mutex mutex_;
-  std::map<const PlanSlot*, Binding> bindings_;
   std::array<ResidentBinding, 2> resident_bindings_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/cpu/checkpoint.h"
 #include "server/engine/activity.h"
 #include "sktune/error.h"
 
@@ -19,6 +20,13 @@ constexpr auto afterglow = 50ms;
 /// machine of solves like it, and lets it pass while something much longer is running.
 constexpr int held_runs = 16;
 constexpr auto least_hold = 2ms;
+/// Whoever goes past a long measurement has waited so many of its own runs, and so takes only a
+/// small part of that measurement's time.
+constexpr int runs_in_a_slice = 4;
+
+void raise_record(double& seconds, Pacer::Clock::time_point start) {
+  seconds = std::max(seconds, std::chrono::duration<double>(Pacer::Clock::now() - start).count());
+}
 
 }  // namespace
 
@@ -28,10 +36,10 @@ void Pacer::lock_shared() {
   activity.stop_if_abandoned(now);
   last_solve_.store(now, std::memory_order_relaxed);
   // Either the tuner sees this count, or this sees the tuner.
-  activity.ran_alone = running_++ == 0;
+  activity.started_alone = running_++ == 0;
   if (tuner_ != Tuner::away) {
     leave();
-    activity.passed_in_round = wait_for_tuner(activity.latest_run);
+    activity.passed_in_round = wait_for_tuner(std::ranges::min(activity.latest_runs));
     const auto arrival = std::exchange(now, Clock::now());
     activity.queued += now - arrival;
   }
@@ -40,41 +48,49 @@ void Pacer::lock_shared() {
 
 void Pacer::unlock_shared() {
   Activity& activity = Activity::current();
-  activity.latest_run = Clock::now() - activity.run_start;
+  activity.latest_runs = {Clock::now() - activity.run_start, activity.latest_runs.front()};
   if (const std::uint64_t round = std::exchange(activity.passed_in_round, 0); round != 0) {
     const std::scoped_lock lock(mutex_);
     if (round == round_) --passing_;
   }
-  if (leave() > 0) activity.ran_alone = false;
+  leave();
 }
 
-int Pacer::leave() {
-  const int others = --running_;
-  if (others == 0 && tuner_ == Tuner::waiting) {
+bool Pacer::runs_alone() const {
+  return Activity::current().started_alone && running_ == 1;
+}
+
+Pacer::Records Pacer::records() {
+  const std::scoped_lock lock(mutex_);
+  return records_;
+}
+
+void Pacer::leave() {
+  if (--running_ == 0 && tuner_ == Tuner::waiting) {
     const std::scoped_lock lock(mutex_);
     changed_.notify_all();
   }
-  return others;
 }
 
 std::uint64_t Pacer::wait_for_tuner(Clock::duration own_run) {
+  const auto arrival = Clock::now();
   std::unique_lock lock(mutex_);
   const auto end = waiting_since_ + std::max(hold_, held_runs * own_run);
   changed_.wait_until(lock, end, [&] { return tuner_ != Tuner::waiting; });
-  changed_.wait(lock, [&] { return tuner_ != Tuner::measuring; });
+  const auto slice_end =
+      std::max(arrival, measuring_since_) + std::max(slice_, runs_in_a_slice * own_run);
+  changed_.wait_until(lock, slice_end, [&] { return tuner_ != Tuner::measuring; });
+  raise_record(records_.wait_seconds, arrival);
   ++running_;
-  if (tuner_ == Tuner::away) return 0;
+  if (tuner_ != Tuner::waiting) return 0;
   ++passing_;
   return round_;
 }
 
 std::unique_lock<std::timed_mutex> Pacer::admit_tuning(const ProgressCallback& progress) {
-  std::unique_lock lock(tuning_, std::defer_lock);
-  // The system clock's wait is the one that ThreadSanitizer knows.
-  while (!lock.try_lock_until(std::chrono::system_clock::now() + afterglow)) {
+  return lock_or_stop(tuning_, [&] {
     if (progress) progress({"search", 0});
-  }
-  return lock;
+  });
 }
 
 void Pacer::prepare(const std::function<void()>& work) {
@@ -106,6 +122,7 @@ Pacer::Clock::time_point Pacer::take_machine() {
     hold_ = running_ > passing_ ? least_hold : length;
   }
   tuner_ = is_stopped_ ? Tuner::away : Tuner::measuring;
+  measuring_since_ = Clock::now();
   throw_if_stopped();
   // The wait held solves up, and so counts as work; but not all of a wait for one very long run.
   return std::max(start, Clock::now() - 2s);
@@ -114,6 +131,7 @@ Pacer::Clock::time_point Pacer::take_machine() {
 void Pacer::give_back_machine() {
   const std::scoped_lock lock(mutex_);
   tuner_ = Tuner::away;
+  raise_record(records_.measurement_seconds, measuring_since_);
   changed_.notify_all();
 }
 

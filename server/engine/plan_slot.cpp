@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "matrix/fingerprint.h"
-#include "server/engine/activity.h"
 #include "sktune/error.h"
 #include "tuner/tuner.h"
 
@@ -16,12 +15,14 @@ namespace {
 
 constexpr std::size_t short_digest_digits = 16;
 
-/// Tuning times a warm run on pinned memory. The margins cover cold caches and a sleeping team.
-constexpr double slow_factor = 5;
-constexpr double slow_margin_seconds = 250e-6;
-constexpr int slow_runs_in_a_row = 64;
-/// The cause may be one that no plan can help.
-constexpr std::chrono::hours least_time_between_retunings{1};
+int threads_of(const Plan& plan) {
+  int threads = 1;
+  for (const Segment& segment : plan) {
+    const auto own = segment.choice.settings.find("threads");
+    if (own != segment.choice.settings.end()) threads = std::max(threads, own->second);
+  }
+  return threads;
+}
 
 Faults faults_of(const Hardware& hardware) {
   return hardware.gpu ? hardware.gpu->faults() : Faults();
@@ -48,7 +49,8 @@ PlanSlot::PlanSlot(Services& services, std::shared_ptr<const Operation> operatio
       operation_(std::move(operation)),
       key_(std::move(key)),
       resident_(std::move(resident)),
-      attachment_(std::move(attachment)) {}
+      attachment_(std::move(attachment)),
+      entries_(operation_->size().entries) {}
 
 PlanStatus PlanSlot::status_of(const std::string& text, PlanSource source) const {
   const Machine& machine = key_.machine;
@@ -65,8 +67,13 @@ PlanStatus PlanSlot::stand_in_for(const ActivePlan& plan) const {
 std::shared_ptr<const ActivePlan> PlanSlot::activate(const std::string& text, PlanSource source,
                                                      double recorded_seconds) const {
   const Plan plan = parse_plan(text, std::ssize(operation_->levels()));
-  return std::make_shared<ActivePlan>(
-      ActivePlan{status_of(text, source), text, operation_->schedule(plan), recorded_seconds});
+  return std::make_shared<ActivePlan>(ActivePlan{status_of(text, source), text,
+                                                 operation_->schedule(plan), recorded_seconds,
+                                                 threads_of(plan)});
+}
+
+std::shared_ptr<const ActivePlan> PlanSlot::reference() const {
+  return activate(to_text(operation_->reference()), PlanSource::estimated);
 }
 
 std::shared_ptr<const ActivePlan> PlanSlot::estimated() const {
@@ -74,7 +81,7 @@ std::shared_ptr<const ActivePlan> PlanSlot::estimated() const {
     return activate(to_text(operation_->estimate(key_.rhs_class)), PlanSource::estimated);
   } catch (const Error& error) {
     spdlog::warn("The serial reference stands in for the estimated plan: {}", error.what());
-    return activate(to_text(operation_->reference()), PlanSource::estimated);
+    return reference();
   }
 }
 
@@ -121,7 +128,7 @@ std::shared_ptr<const ActivePlan> PlanSlot::current_or_quickest() {
     const std::scoped_lock lock(mutex_);
     if (!std::exchange(has_run_, true) && !current_ && key_.rhs_class == 1) {
       look_up();
-      if (!current_) return activate(to_text(operation_->reference()), PlanSource::estimated);
+      if (!current_) return reference();
     }
   }
   return current();
@@ -204,22 +211,16 @@ void PlanSlot::want_tuning() {
 }
 
 void PlanSlot::note_run(const ActivePlan& plan, double seconds, std::int64_t rhs_count) {
-  if (plan.recorded_seconds == 0 || !Activity::current().ran_alone) return;
+  if (plan.recorded_seconds == 0) return;
   const double expected =
       plan.recorded_seconds * std::max(1.0, static_cast<double>(rhs_count) / key_.rhs_class);
-  if (seconds < (slow_factor * expected) + slow_margin_seconds) {
-    if (slow_runs_ != 0) slow_runs_ = 0;
-    return;
-  }
-  if (++slow_runs_ < slow_runs_in_a_row || !services_->background) return;
-  slow_runs_ = 0;
-  const auto now = std::chrono::steady_clock::now();
+  if (!SlowWatch::is_slow(seconds, expected)) return slow_watch_.note_usual_run();
+  if (!services_->background || !services_->pacer.runs_alone()) return;
   {
     const std::scoped_lock lock(mutex_);
     if (current_.get() != &plan) return;
-    if (found_slow_ && now - *found_slow_ < least_time_between_retunings) return;
-    found_slow_ = now;
   }
+  if (!slow_watch_.note_slow_run()) return;
   spdlog::warn("The plan of {} keeps taking {:.0f} us, not {:.0f}, and will be tuned again",
                key_.fingerprint.substr(0, short_digest_digits), 1e6 * seconds, 1e6 * expected);
   ++services_->commons->counts.slow_plans;

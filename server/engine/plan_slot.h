@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -10,6 +9,7 @@
 #include "kernels/operation.h"
 #include "server/engine/outlook.h"
 #include "server/engine/services.h"
+#include "server/engine/slow_watch.h"
 
 namespace sktune {
 
@@ -21,6 +21,7 @@ struct ActivePlan {
   std::string text;
   std::shared_ptr<const Schedule> schedule;
   double recorded_seconds = 0;  ///< Its time when it was tuned, if it was.
+  int threads = 1;              ///< The most that a segment takes of the team.
 };
 
 /// The status of several plans that run as one: the source is the worst of theirs.
@@ -40,6 +41,10 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
   /// Likewise, except that with no stored plan the very first run gets the serial reference. That
   /// is done sooner than any layout, which a pattern that is solved only once would never repay.
   [[nodiscard]] std::shared_ptr<const ActivePlan> current_or_quickest();
+
+  /// The plan that always works.
+  [[nodiscard]] std::shared_ptr<const ActivePlan> reference() const;
+  [[nodiscard]] double entries() const { return entries_; }
 
   /// For iterations, which choose one side for all of their operations. Lays nothing out.
   [[nodiscard]] std::shared_ptr<const Outlook> outlook();
@@ -87,11 +92,11 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
   PlanKey key_;
   ResidentWay resident_;
   std::string attachment_;
+  double entries_;
   std::atomic_flag is_queued_;
-  std::atomic<int> slow_runs_ = 0;
+  SlowWatch slow_watch_;
   std::atomic<bool> is_slow_ = false;
   std::mutex mutex_;
-  std::optional<std::chrono::steady_clock::time_point> found_slow_;
   bool is_looked_up_ = false;
   bool has_run_ = false;
   std::shared_ptr<const ActivePlan> current_;

@@ -9,10 +9,10 @@
 #include <utility>
 
 #include "kernels/product/reference.h"
-#include "kernels/stopwatch.h"
 #include "matrix/fingerprint.h"
 #include "server/engine/chain_handle.h"
 #include "server/engine/general_pattern.h"
+#include "server/engine/plan_run.h"
 #include "server/engine/triangle.h"
 #include "sktune/error.h"
 
@@ -111,19 +111,20 @@ class PreconditionerHandle : public ChainHandle {
     }
     const Chain steps = chain(request.use.transposed);
     Buffer<std::byte> between(steps.steps.size() > 1 ? request.x.size() : 0);
-    std::span<const std::byte> from = request.b;
-    std::vector<PlanStatus> plans;
-    RunResult result;
-    for (std::size_t left = steps.steps.size(); const auto& [factor, transposed] : steps.steps) {
-      const auto binding = factor->bind({transposed, request.use.rhs_count}, Runs::perhaps_once);
-      const std::span<std::byte> to = --left % 2 == 0 ? request.x : std::span(between);
-      const auto admission = services().pacer.admit_solve();
-      const Stopwatch stopwatch;
-      const bool followed = binding.runner->run(std::exchange(from, to), to);
-      result.run_seconds += stopwatch.seconds();
-      plans.push_back(binding.conclude(followed));
+    std::vector<PlanRun> runs;
+    for (const auto& [factor, transposed] : steps.steps) {
+      runs.emplace_back(factor->bind({transposed, request.use.rhs_count}, Runs::perhaps_once),
+                        request.use.rhs_count);
     }
-    result.plan = combine(plans);
+    std::span<const std::byte> from = request.b;
+    RunResult result;
+    const auto admission = services().pacer.admit_solve();
+    for (std::size_t left = runs.size(); const PlanRun& run : runs) {
+      const std::span<std::byte> to = --left % 2 == 0 ? request.x : std::span(between);
+      run.run(std::exchange(from, to), to);
+      result.run_seconds += run.first_run_seconds();
+    }
+    result.plan = conclude_all(runs);
     return result;
   }
 

@@ -10,6 +10,7 @@
 #include "kernels/stopwatch.h"
 #include "matrix/fingerprint.h"
 #include "server/engine/chain_handle.h"
+#include "server/engine/plan_run.h"
 #include "tuner/tuner.h"
 
 namespace sktune {
@@ -68,20 +69,20 @@ class SearchHandle : public Handle {
       const std::size_t length = 2 * summary().rows;
       return std::span(reinterpret_cast<Index*>(request.x.data()) + (place * length), length);
     };
-    PlanSlot& slot = *shared_->slot;
-    const auto plan = plans_.to_run(slot, sources.size() > 1 ? Runs::often : Runs::perhaps_once);
-    const search::Searcher& searcher = searcher_of(*plan);
+    const Runs runs = sources.size() > 1 ? Runs::often : Runs::perhaps_once;
+    const PlanRun run(Binding(*shared_->slot, plans_, runs), 1);
     search::Journey journey;
     RunResult result;
-    bool followed = true;
     for (std::size_t place = 0; place < sources.size(); ++place) {
+      const auto search = [&](const search::Searcher& searcher) {
+        return searcher.search(sources[place], tree_of(place), journey);
+      };
       const auto admission = services_->pacer.admit_solve();
-      result.run_seconds +=
-          seconds_of([&] { followed &= searcher.search(sources[place], tree_of(place), journey); });
+      result.run_seconds += seconds_of([&] { run.follow<search::Searcher>(search); });
       if (request.verify) verify(sources[place], tree_of(place));
     }
-    result.search = searcher.report(std::move(journey));
-    result.plan = Operator::Binding{&slot, plan, {}, {}}.conclude(followed);
+    result.search = searcher_of(run.plan()).report(std::move(journey));
+    result.plan = run.conclude();
     return result;
   }
 

@@ -34,6 +34,8 @@ struct MemoryStatistics {
 struct EngineStatistics {
   const Counts& counts;
   std::int64_t database_errors = 0;
+  double longest_measurement_seconds = 0;
+  double longest_wait_seconds = 0;  ///< Of a solve, for tuning.
   std::vector<MemoryStatistics> memories = {};
 };
 

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "kernels/stopwatch.h"
 #include "kernels/triangular/reference.h"
 #include "server/engine/chain_handle.h"
+#include "server/engine/plan_run.h"
 #include "server/engine/triangle.h"
 
 namespace sktune {
@@ -17,18 +17,17 @@ class TriangleHandle : public ChainHandle {
   RunResult run(const RunRequest& request) override {
     check_has_no_task(summary(), request);
     check_shapes(summary(), request);
-    const Operator::Binding binding =
-        chain(false).steps.front().factor->bind(request.use, Runs::perhaps_once);
-    RunResult result;
-    bool followed = false;
+    const auto triangle = chain(false).steps.front().factor;
+    const PlanRun run(triangle->bind(request.use, Runs::perhaps_once), request.use.rhs_count);
     {
       const auto admission = services().pacer.admit_solve();
-      result.run_seconds =
-          seconds_of([&] { followed = binding.runner->run(request.b, request.x); });
+      run.run(request.b, request.x);
     }
-    if (request.measure_error || request.verify) assess(request, *binding.values, result);
-    if (followed) binding.slot->note_run(*binding.plan, result.run_seconds, request.use.rhs_count);
-    result.plan = binding.conclude(followed);
+    RunResult result;
+    result.run_seconds = run.first_run_seconds();
+    if (request.measure_error || request.verify)
+      assess(request, *triangle->values(request.use.transposed), result);
+    result.plan = run.conclude();
     return result;
   }
 

@@ -12,6 +12,7 @@
 #include "kernels/tridiagonal/solve_operation.h"
 #include "matrix/fingerprint.h"
 #include "server/engine/chain_handle.h"
+#include "server/engine/plan_run.h"
 #include "tuner/tuner.h"
 
 namespace sktune {
@@ -105,33 +106,17 @@ class Coefficients {
 
   [[nodiscard]] const ValueArray& values() const { return *values_; }
 
-  /// It has no runner if the device has failed.
-  Operator::Binding bind(PlanSlot& slot, PlanChooser& chooser) {
-    const std::scoped_lock lock(mutex_);
-    auto plan = chooser.to_run(slot, Runs::often);
-    Operator::Binding& bound = bindings_[&slot];
-    if (bound.plan == plan) return bound;
-    bound = {&slot, std::move(plan), values_, nullptr};
-    try {
-      bound.runner = bound.plan->schedule->bind(values_);
-    } catch (const Error& error) {
-      spdlog::warn("The CPU will stand in for the GPU: {}", error.what());
-    }
-    return bound;
+  Binding bind(PlanSlot& slot, PlanChooser& chooser) {
+    return bindings_.bind(slot, chooser, Runs::often, values_);
   }
-
-  void unbind(const PlanSlot& slot) {
-    const std::scoped_lock lock(mutex_);
-    bindings_.erase(&slot);
-  }
+  void unbind(const PlanSlot& slot) { bindings_.drop(slot); }
 
   /// Of the matrix and of its transpose. False may only mean that it has yet to be found out.
   std::array<std::atomic<bool>, 2> needs_pivots{};
 
  private:
   std::shared_ptr<const ValueArray> values_;
-  std::mutex mutex_;
-  std::map<const PlanSlot*, Operator::Binding> bindings_;
+  Bindings bindings_;
 };
 
 class TridiagonalHandle : public Handle {
@@ -252,10 +237,11 @@ class TridiagonalHandle : public Handle {
     }
     if (const auto status = by_plans(own, request, {transposed, false})) return *status;
     solve_by_reference(matrix_of(own, request.use), request.b, request.x, team());
-    return own.bind(plans_->slot(true, request.use), chooser_).conclude(false);
+    return PlanRun(Binding(plans_->slot(true, request.use), chooser_, Runs::often), 0)
+        .conclude_by_reference();
   }
 
-  std::optional<PlanStatus> by_plans(Coefficients& own, const RunRequest& request, Mode mode) {
+  std::optional<PlanStatus> by_plans(Coefficients& own, const RunRequest& request, Mode mode) try {
     // Most values that need pivoting show it at once, which spares them a run without.
     constexpr std::int64_t sampled_rows = 32;
     std::atomic<bool>& needs_pivots = own.needs_pivots.at(mode.transposed ? 1 : 0);
@@ -269,20 +255,18 @@ class TridiagonalHandle : public Handle {
     if (status) needs_pivots = true;
     if (status && tries_dominant) own.unbind(dominant);
     return status;
+  } catch (const Error& error) {
+    spdlog::warn("The CPU stands in for the GPU: {}", error.what());
+    return std::nullopt;
   }
 
   std::optional<PlanStatus> by_plan(Coefficients& own, PlanSlot& slot, const RunRequest& request,
                                     Mode mode) {
-    const Operator::Binding binding = own.bind(slot, chooser_);
-    const auto* solver = static_cast<const tridiagonal::Solver*>(binding.runner.get());
-    try {
-      if (solver != nullptr && solver->attempt(request.b, request.x, mode)) {
-        return binding.conclude(true);
-      }
-    } catch (const Error& error) {
-      spdlog::warn("The CPU stands in for the GPU: {}", error.what());
-    }
-    return std::nullopt;
+    const PlanRun run(own.bind(slot, chooser_), request.use.rhs_count);
+    const auto attempt = [&](const auto& solver) {
+      return solver.attempt(request.b, request.x, mode);
+    };
+    return run.follow<tridiagonal::Solver>(attempt) ? std::optional(run.conclude()) : std::nullopt;
   }
 
   void assess(const Coefficients& own, const RunRequest& request, RunResult& result) const {

@@ -39,6 +39,16 @@ prometheus::Counter& counter(Registry& registry, const std::string& name, const 
       .Add(labels);
 }
 
+void set_gauge(Registry& registry, const std::string& name, const char* help, double value,
+               const Labels& labels = {}) {
+  prometheus::BuildGauge()
+      .Name("sktune_" + name)
+      .Help(help)
+      .Register(registry)
+      .Add(labels)
+      .Set(value);
+}
+
 void add_counts(Registry& registry, const Counts& counts) {
   const auto add = [&](const char* name, const char* help, double value,
                        const Labels& labels = {}) {
@@ -62,12 +72,11 @@ void add_counts(Registry& registry, const Counts& counts) {
 void add_memory(Registry& registry, const MemoryStatistics& memory) {
   const std::string device = memory.memory == host_memory ? "host" : std::to_string(memory.memory);
   const auto set = [&](const char* name, const char* help, double value) {
-    auto& family = prometheus::BuildGauge().Name(name).Help(help).Register(registry);
-    family.Add({{"device", device}}).Set(value);
+    set_gauge(registry, name, help, value, {{"device", device}});
   };
-  set("sktune_memory_bytes", "Memory that counts against the budget", memory.used_bytes);
-  set("sktune_memory_budget_bytes", "The budget", memory.budget_bytes);
-  set("sktune_handles", "Handles on a device; the host has them all", memory.handles);
+  set("memory_bytes", "Memory that counts against the budget", memory.used_bytes);
+  set("memory_budget_bytes", "The budget", memory.budget_bytes);
+  set("handles", "Handles on a device; the host has them all", memory.handles);
   if (memory.memory == host_memory) return;
   const auto& [build, allocation, timeout, other] = memory.faults;
   for (const auto& [kind, count] : std::map<std::string, std::int64_t>{
@@ -90,6 +99,10 @@ class EngineMetrics final : public prometheus::Collectable {
     for (const MemoryStatistics& memory : statistics.memories) add_memory(registry, memory);
     counter(registry, "database_errors_total", "Reads and writes of plans that failed")
         .Increment(statistics.database_errors);
+    set_gauge(registry, "tuning_longest_measurement_seconds", "The longest timing of one candidate",
+              statistics.longest_measurement_seconds);
+    set_gauge(registry, "tuning_longest_wait_seconds", "The longest that tuning held a solve back",
+              statistics.longest_wait_seconds);
     return registry.Collect();
   }
 

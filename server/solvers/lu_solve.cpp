@@ -53,8 +53,8 @@ class Solve {
     }
     const auto outer = std::as_writable_bytes(std::span(outer_).first(b.size()));
     const auto inner = std::as_writable_bytes(std::span(inner_).first(b.size()));
-    verdict_.followed[0] &= system_.triangles[0]->run(outer, inner);
-    verdict_.followed[1] &= system_.triangles[1]->run(inner, outer);
+    system_.triangles[0]->run(outer, inner);
+    system_.triangles[1]->run(inner, outer);
   }
 
   /// Puts a solution into x, or adds it there, and returns max |x|.

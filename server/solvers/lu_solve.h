@@ -23,7 +23,6 @@ struct LuVerdict {
   lu::Residual worst;  ///< Of the columns whose b is finite.
   int refinements = 0;
   std::optional<Index> overflowed_row;
-  std::array<bool, 2> followed{true, true};  ///< See `Runner::run`.
   double solve_seconds = 0;
   double check_seconds = 0;
 };

@@ -31,8 +31,16 @@ TEST(Pacer, LetsShortSolvesPastAMeasurementThatAwaitsALongRun) {
   long_run.unlock();
 }
 
+TEST(Pacer, HoldsASolveForOneSliceOfALongMeasurement) {
+  Pacer pacer(5ms);
+  pacer.measure([&] { std::jthread([&] { std::ignore = pacer.admit_solve(); }).join(); });
+  const Pacer::Records longest = pacer.records();
+  EXPECT_GE(longest.wait_seconds, 5e-3);
+  EXPECT_GE(longest.measurement_seconds, longest.wait_seconds);
+}
+
 TEST(Pacer, GivesEachMeasurementTheMachineAmongOverlappingSolves) {
-  Pacer pacer;
+  Pacer pacer(1h);
   std::atomic<int> running = 0;
   std::array<std::jthread, 4> clients;
   for (auto run = 5ms; std::jthread & client : clients) {

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <thread>
 
+#include "server/engine/activity.h"
+#include "server/engine/statistics.h"
 #include "tests/support/random_triangle.h"
 #include "tests/support/refusal.h"
 #include "tests/support/scratch_folder.h"
@@ -114,6 +116,18 @@ class LuTest : public ::testing::Test {
   testing::ScratchFolder folder_;
   std::unique_ptr<Engine> engine_;
 };
+
+TEST_F(LuTest, AnAbandonedOrderingGoesNoFurther) {
+  const Sparse matrix = laplacian(30);
+  Activity::current() = {};
+  Activity::current().is_abandoned = [] { return true; };
+  EXPECT_THROW(add(matrix), Abandoned);
+  Activity::current() = {};
+  EXPECT_EQ(engine().statistics().counts.plan_misses, 0) << "it went on to look for a plan";
+  const Vector b(matrix.size, 1);
+  solve(add(matrix), b);
+  EXPECT_LE(matrix.backward_error(b, x_), 1e-14);
+}
 
 TEST_F(LuTest, SolvesTheLaplacianUnderEveryOrdering) {
   const Sparse matrix = laplacian(100);

@@ -160,7 +160,7 @@ def test_sigterm_lets_requests_finish_and_takes_no_more(folder, start_daemon, ev
 def test_handles_are_spread_over_the_devices(folder, start_daemon, running_sum, eventually):
     daemon = start_daemon(folder, device="0,1", environment={"POCL_DEVICES": "pthread pthread"})
     with sktune.connect(daemon.unix) as client:
-        systems = [running_sum(client, 40) for _ in range(4)]
+        systems = [running_sum(client, 40, keep_plan=True) for _ in range(4)]
         assert [daemon.metric("handles", device=index) for index in (0, 1)] == [2, 2]
         daemon.store(systems[0].handle, "gpu.levels lanes=1")
         eventually(lambda: all(system.handle.plan_source == "cached" for system in systems))
