@@ -6,8 +6,9 @@
 
 namespace sktune::bench {
 
-/// Prints the throughput of 1 and of 16 clients, and the longest solve during background tuning.
-void measure_load(const std::vector<std::string>& flags);
+/// Prints the throughput of 1 and of 16 clients, and how long solves by each kind of plan wait for
+/// background tuning and for a long run.
+void measure_load(std::vector<std::string> flags);
 
 /// Returns whether every answer was right, no request failed and the memory stayed flat.
 bool soak(double seconds, const std::vector<std::string>& flags);

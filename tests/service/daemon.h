@@ -26,6 +26,8 @@ class Daemon {
   [[nodiscard]] std::string unix_address() const { return "unix:" + file("socket"); }
   [[nodiscard]] const std::string& tcp_address() const { return tcp_address_; }
 
+  [[nodiscard]] std::string log() const { return contents_of(file("log")); }
+
   /// On the same addresses and database as before, if it has run before.
   void start(const std::vector<std::string>& flags = {"--device", "cpu"}) {
     std::vector<std::string> words{
@@ -88,9 +90,9 @@ class Daemon {
   void wait_until_listening() {
     while (true) {
       const std::string log = contents_of(file("log"));
-      const std::size_t start = log.find("127.0.0.1:");
+      const std::size_t start = log.find("127.0.0.1:", log.find("listening on"));
       const std::size_t end = log.find('\n', start);
-      if (end != log.npos && log.find("listening on") != log.npos) {
+      if (end != log.npos) {
         tcp_address_ = log.substr(start, end - start);
         return;
       }
