@@ -13,7 +13,7 @@ add_custom_command(
 # The messages, and what both ends must agree on beyond them.
 add_library(sktune_proto
   ${generated}/sktune/v1/sktune.pb.cc
-  address.cpp lu.cpp packet_socket.cpp records.cpp stream.cpp)
+  address.cpp lu.cpp packet_socket.cpp records.cpp stream.cpp stripe.cpp)
 target_include_directories(sktune_proto PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR};${PROJECT_SOURCE_DIR}/matrix/include>")
 target_include_directories(sktune_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)

@@ -6,16 +6,12 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <bit>
-#include <condition_variable>
 #include <cstring>
-#include <deque>
-#include <mutex>
-#include <thread>
 #include <utility>
 #include <vector>
 
+#include "proto/stripe.h"
 #include "sktune/error.h"
 
 namespace sktune::wire {
@@ -50,6 +46,20 @@ grpc::Slice slice_of(std::string text) {
   auto owner = std::make_unique<std::string>(std::move(text));
   const std::string& held = *owner;
   return slice_of(held.data(), held.size(), std::move(owner));
+}
+
+/// Calls `body` on those parts of an array, which begins at `position`, that are dealt to one of
+/// `count` calls.
+template <class Span>
+void for_share(Span array, std::size_t position, std::size_t call, std::size_t count,
+               const auto& body) {
+  while (!array.empty()) {
+    const std::size_t size =
+        std::min(array.size(), stripe_block_bytes - (position % stripe_block_bytes));
+    if (position / stripe_block_bytes % count == call) body(array.first(size));
+    array = array.subspan(size);
+    position += size;
+  }
 }
 
 [[noreturn]] void refuse(const char* reason, const char* cause) {
@@ -107,52 +117,6 @@ class Stream::Unread {
   std::size_t size_ = 0;
 };
 
-/// The thread that reads an array also drains the socket, which sets the pace. This one copies out
-/// what that has received.
-class Stream::Copier {
- public:
-  /// Takes all of `chunk`, unless it is behind.
-  bool offer(Unread& chunk, std::span<std::byte> destination) {
-    constexpr std::size_t most_waiting = 4;
-    std::unique_lock lock(mutex_);
-    if (waiting_.size() == most_waiting) return false;
-    waiting_.emplace_back(std::exchange(chunk, {}), destination);
-    ++unfinished_;
-    lock.unlock();
-    offered_.notify_one();
-    return true;
-  }
-
-  /// Returns once all that was taken is in place. A chunk is copied sooner than a sleeper wakes.
-  void finish() {
-    std::unique_lock lock(mutex_);
-    while (!waiting_.empty()) copy_next(lock);
-    lock.unlock();
-    while (unfinished_ > 0) std::this_thread::yield();
-  }
-
- private:
-  void copy_next(std::unique_lock<std::mutex>& lock) {
-    auto [chunk, destination] = std::move(waiting_.front());
-    waiting_.pop_front();
-    lock.unlock();
-    chunk.take(destination);
-    --unfinished_;
-    lock.lock();
-  }
-
-  void work(const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    while (offered_.wait(lock, stop, [&] { return !waiting_.empty(); })) copy_next(lock);
-  }
-
-  std::mutex mutex_;
-  std::condition_variable_any offered_;
-  std::deque<std::pair<Unread, std::span<std::byte>>> waiting_;
-  std::atomic<int> unfinished_ = 0;
-  std::jthread thread_{[this](const std::stop_token& stop) { work(stop); }};
-};
-
 Stream::Stream() : unread_(std::make_unique<Unread>()) {}
 Stream::~Stream() = default;
 
@@ -169,27 +133,55 @@ bool Stream::parse_next(google::protobuf::MessageLite& message) {
 void Stream::start_bytes(std::string data) {
   const grpc::Slice slice = slice_of(std::move(data));
   unread_->assign(grpc::ByteBuffer(&slice, 1));
+  is_first_message_ = true;
+  dealt_bytes_ = 0;
 }
 
-void Stream::read_bytes(std::span<std::byte> destination) {
-  constexpr std::size_t least_shared_bytes = 2 << 20;
-  if (!copier_ && destination.size() >= least_shared_bytes) copier_ = std::make_unique<Copier>();
-  const auto finish = [](Copier* busy) { busy->finish(); };
-  const std::unique_ptr<Copier, decltype(finish)> copier(copier_.get(), finish);
+void Stream::read_own(std::span<std::byte> destination) {
   while (!(destination = unread_->take(destination)).empty()) {
     grpc::ByteBuffer message;
     if (!receive(message)) refuse("LENGTH_MISMATCH", "the data ends before its declared length");
     unread_->assign(message);
     unread_->skip_data_prefix();
-    const std::size_t size = unread_->size();
-    if (copier && size < destination.size() && copier->offer(*unread_, destination.first(size))) {
-      destination = destination.subspan(size);
-    }
+    is_first_message_ = false;
+  }
+}
+
+void Stream::read_bytes(std::span<std::byte> destination) {
+  if (is_first_message_) destination = unread_->take(destination);
+  if (destination.empty()) return;
+  const std::size_t position = std::exchange(dealt_bytes_, dealt_bytes_ + destination.size());
+  const auto share = [&](std::size_t call) {
+    return [=, count = stripes_.size() + 1](Stream& stream) {
+      for_share(destination, position, call, count, [&](auto part) { stream.read_own(part); });
+    };
+  };
+  std::vector<std::future<void>> others;
+  try {
+    for (const auto& stripe : stripes_) others.push_back(stripe->start(share(others.size() + 1)));
+    share(0)(*this);
+    for (std::future<void>& other : others) other.get();
+  } catch (...) {
+    for (const auto& stripe : stripes_) stripe->close();
+    for (const auto& stripe : stripes_) stripe->await();  // They may be writing `destination`.
+    throw;
   }
 }
 
 void Stream::end_bytes() {
   if (unread_->size() > 0) refuse("LENGTH_MISMATCH", "there is more data than was declared");
+}
+
+void Stream::write_own(Bytes bytes, const std::shared_ptr<const void>& owner) {
+  while (!bytes.empty()) {
+    const Bytes chunk = bytes.first(std::min(bytes.size(), chunk_bytes));
+    const std::array slices{grpc::Slice(data_prefix(chunk.size())),
+                            owner ? slice_of(chunk.data(), chunk.size(),
+                                             std::make_unique<std::shared_ptr<const void>>(owner))
+                                  : grpc::Slice(chunk.data(), chunk.size())};
+    send(grpc::ByteBuffer(slices.data(), slices.size()));
+    bytes = bytes.subspan(chunk.size());
+  }
 }
 
 void Stream::write(const google::protobuf::MessageLite& message,
@@ -208,17 +200,17 @@ void Stream::write(const google::protobuf::MessageLite& message,
   send(grpc::ByteBuffer(&head, 1));
   if (total <= inline_bytes) return;
 
-  for (Bytes rest : arrays) {
-    while (!rest.empty()) {
-      const Bytes chunk = rest.first(std::min(rest.size(), chunk_bytes));
-      const std::array slices{grpc::Slice(data_prefix(chunk.size())),
-                              owner ? slice_of(chunk.data(), chunk.size(),
-                                               std::make_unique<std::shared_ptr<const void>>(owner))
-                                    : grpc::Slice(chunk.data(), chunk.size())};
-      send(grpc::ByteBuffer(slices.data(), slices.size()));
-      rest = rest.subspan(chunk.size());
-    }
-  }
+  const auto share = [&](std::size_t call) {
+    return [=, all = std::vector(arrays), count = stripes_.size() + 1](Stream& stream) {
+      for (std::size_t position = 0; const Bytes array : all) {
+        for_share(array, position, call, count, [&](Bytes part) { stream.write_own(part, owner); });
+        position += array.size();
+      }
+    };
+  };
+  // The reader learns of a stripe's failure. To wait for them here could be to miss its refusal.
+  for (std::size_t call = 0; const auto& stripe : stripes_) stripe->start(share(++call));
+  share(0)(*this);
 }
 
 }  // namespace sktune::wire

@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace google::protobuf {
 class MessageLite;
@@ -22,6 +23,11 @@ namespace sktune::wire {
 
 using Bytes = std::span<const std::byte>;
 
+class Stripe;
+using Stripes = std::vector<std::shared_ptr<Stripe>>;
+
+inline constexpr std::size_t stripe_block_bytes = 1 << 20;
+
 /// One thread may read while another writes.
 class Stream {
  public:
@@ -29,6 +35,9 @@ class Stream {
   virtual ~Stream();
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
+
+  /// From now on they carry their share of every message's arrays, in both directions.
+  void use_stripes(Stripes stripes) { stripes_ = std::move(stripes); }
 
   /// Reads the next message, or returns false at the end. Its `data` is left for `read_bytes`.
   template <class Message>
@@ -45,7 +54,7 @@ class Stream {
   void end_bytes();
 
   /// Writes a message and then its arrays. With an `owner`, which gRPC holds for as long as it
-  /// reads them, they are not copied.
+  /// reads them, they are not copied. Stripes may still be sending theirs when it returns.
   void write(const google::protobuf::MessageLite& message, std::initializer_list<Bytes> arrays = {},
              const std::shared_ptr<const void>& owner = nullptr);
 
@@ -57,13 +66,16 @@ class Stream {
 
  private:
   class Unread;
-  class Copier;
 
   bool parse_next(google::protobuf::MessageLite& message);
   void start_bytes(std::string data);
+  void read_own(std::span<std::byte> destination);
+  void write_own(Bytes bytes, const std::shared_ptr<const void>& owner);
 
   std::unique_ptr<Unread> unread_;
-  std::unique_ptr<Copier> copier_;  ///< From the first large array on.
+  Stripes stripes_;
+  std::size_t dealt_bytes_ = 0;    ///< Of the arrays that are being read.
+  bool is_first_message_ = false;  ///< Whether that is what is unread.
 };
 
 }  // namespace sktune::wire

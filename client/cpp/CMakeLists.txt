@@ -1,7 +1,7 @@
 add_library(sktune_client
   client.cpp connection.cpp handle.cpp lu.cpp matrix.cpp messages.cpp parallel_copy.cpp
   plan_file.cpp remote_matrix.cpp run.cpp session.cpp shared_lane.cpp shared_region.cpp
-  stacked_factors.cpp stream_lane.cpp)
+  stacked_factors.cpp stream_lane.cpp stripes.cpp)
 add_library(sktune::client ALIAS sktune_client)
 target_compile_features(sktune_client PUBLIC cxx_std_20)
 target_include_directories(sktune_client PUBLIC

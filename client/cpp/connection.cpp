@@ -90,6 +90,13 @@ std::shared_ptr<grpc::Channel> open_channel(const std::string& address,
       tls ? grpc::SslCredentials(*tls) : grpc::InsecureChannelCredentials(), arguments);
 }
 
+/// One of some, for as long as the result lives; null if there is none.
+std::shared_ptr<void> take_one(std::atomic<int>& spare) {
+  const bool is_granted = spare-- > 0;
+  const std::shared_ptr<void> permit(&spare, [&spare](void*) { ++spare; });
+  return is_granted ? permit : nullptr;
+}
+
 Error error_of(const grpc::Status& status, const std::string& address) {
   if (auto error = wire::error_in(status.error_details());
       error && error->code() != Code::cancelled) {
@@ -112,28 +119,40 @@ Error error_of(const grpc::Status& status, const std::string& address) {
 Connection::Connection(const ClientOptions& options)
     : address_(chosen_address(options)),
       spare_shared_lanes_(options.shared_memory ? max_shared_lanes : 0),
+      spare_stripe_turns_(options.connections > 1 ? 1 : 0),
       retry_time_(options.retry_time) {
+  if (options.connections < 1 || options.connections > 16) {
+    throw Error(Code::invalid_argument, "BAD_OPTION", "a client has 1 to 16 connections");
+  }
   const auto tls = tls_of(options.credentials, address_);
   authorization_ = authorization_of(options.credentials, address_, tls.has_value());
-  channel_ = options.channel ? options.channel : open_channel(address_, tls);
+  channels_.resize(options.connections, options.channel);
+  for (auto& channel : channels_) {
+    if (!channel) channel = open_channel(address_, tls);
+  }
 }
 
 std::shared_ptr<void> Connection::permit_shared_lane() {
-  const bool is_granted = spare_shared_lanes_-- > 0;
-  const std::shared_ptr<void> permit(this, [this](void*) { ++spare_shared_lanes_; });
-  return is_granted ? permit : nullptr;
+  return take_one(spare_shared_lanes_);
+}
+
+std::shared_ptr<void> Connection::take_stripes() {
+  return take_one(spare_stripe_turns_);
 }
 
 bool Connection::is_connected() const {
-  return !address_.empty() && channel_->GetState(false) == GRPC_CHANNEL_READY;
+  return !address_.empty() && std::ranges::any_of(channels_, [](const auto& channel) {
+    return channel->GetState(false) == GRPC_CHANNEL_READY;
+  });
 }
 
-void Connection::reconnect(const Deadline& deadline) const {
+void Connection::reconnect(const Deadline& deadline, int channel) const {
+  grpc::Channel& own = *channels_[channel];
   // A channel within this process has no state, and gRPC logs an error if asked for it.
-  if (address_.empty() || channel_->GetState(false) != GRPC_CHANNEL_TRANSIENT_FAILURE) return;
+  if (address_.empty() || own.GetState(false) != GRPC_CHANNEL_TRANSIENT_FAILURE) return;
   const auto limit = Clock::now() + 400ms;
   deadline.wait([&](Clock::time_point time) {
-    return channel_->WaitForConnected(grpc_time(std::min(time, limit))) || time >= limit;
+    return own.WaitForConnected(grpc_time(std::min(time, limit))) || time >= limit;
   });
 }
 
@@ -163,7 +182,7 @@ struct Call::State {
 };
 
 Call::Call(Connection& connection, std::string_view method, const std::string& routing_key,
-           Deadline deadline)
+           Deadline deadline, int channel)
     : connection_(connection), deadline_(std::move(deadline)), state_(std::make_unique<State>()) {
   auto returned = std::make_shared<std::promise<void>>();
   loan_returned_ = returned->get_future();
@@ -175,13 +194,17 @@ Call::Call(Connection& connection, std::string_view method, const std::string& r
   }
   // The headers go out with the first request, so there is no start to wait for.
   state_->context.set_initial_metadata_corked(true);
-  state_->stream = grpc::GenericStub(connection.channel_)
+  state_->stream = grpc::GenericStub(connection.channels_[channel])
                        .PrepareCall(&state_->context, wire::method_path(method), &state_->queue);
   state_->stream->StartCall(nullptr);
 }
 
-Call::~Call() {
+void Call::cancel() {
   state_->context.TryCancel();
+}
+
+Call::~Call() {
+  cancel();
   // gRPC holds back even a cancelled write for as long as the server leaves its socket unread.
   if (state_->is_busy && !state_->wait_until(Clock::now() + 10ms)) {
     std::thread([state = std::move(state_)] {}).detach();

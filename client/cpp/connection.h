@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <thread>
+#include <vector>
 
 #include "client/cpp/deadline.h"
 #include "proto/stream.h"
@@ -25,9 +26,16 @@ class Connection {
   /// Leave to open a shared-memory lane, for as long as the result lives; null if there is none.
   [[nodiscard]] std::shared_ptr<void> permit_shared_lane();
 
+  /// The first is for calls, and the others are for their stripes.
+  [[nodiscard]] int channel_count() const { return static_cast<int>(channels_.size()); }
+  /// Leave to use stripes, likewise. One request has them at a time, since a proxy may let a call
+  /// hold up the others on its connection, and two requests could then wait for each other.
+  [[nodiscard]] std::shared_ptr<void> take_stripes();
+  void give_up_stripes() { --spare_stripe_turns_; }
+
   /// A channel that has failed refuses calls at once, and reconnects only while someone waits on
   /// it. This waits through one such attempt.
-  void reconnect(const Deadline& deadline) const;
+  void reconnect(const Deadline& deadline, int channel = 0) const;
 
   /// Repeats `attempt`, which must be safe to repeat, while the server is away.
   template <class Attempt>
@@ -54,8 +62,9 @@ class Connection {
 
   std::string address_;
   std::string authorization_;
-  std::shared_ptr<grpc::Channel> channel_;
+  std::vector<std::shared_ptr<grpc::Channel>> channels_;
   std::atomic<int> spare_shared_lanes_;
+  std::atomic<int> spare_stripe_turns_;
   std::chrono::milliseconds retry_time_;
   std::atomic<bool> has_answered_ = false;
 };
@@ -64,9 +73,12 @@ class Connection {
 class Call final : public wire::Stream {
  public:
   Call(Connection& connection, std::string_view method, const std::string& routing_key,
-       Deadline deadline);
+       Deadline deadline, int channel = 0);
   /// Cancels the call, and waits until gRPC has let go of the arrays that it was given.
   ~Call() override;
+
+  /// Ends its waits, from any thread.
+  void cancel();
 
   /// For a stream that outlives the request that opened it.
   void set_deadline(const Deadline& deadline) { deadline_ = deadline; }

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "client/cpp/messages.h"
+#include "client/cpp/stripes.h"
 
 namespace sktune::client {
 namespace {
@@ -11,18 +12,20 @@ namespace {
 constexpr int max_losses = 3;
 
 template <class Reply, class Request>
-Reply send_matrix(Call&& call, Request request, const MatrixView& matrix) {
+Reply send_matrix(Connection& connection, std::string_view method, const std::string& routing_key,
+                  Request request, const MatrixView& matrix, const Deadline& deadline) {
   *request.mutable_matrix() = describe(matrix);
-  call.request(request, {bytes_of(matrix.outer), bytes_of(matrix.inner),
-                         matrix.values ? bytes_of(*matrix.values) : wire::Bytes()});
-  return call.reply<Reply>();
+  return send_arrays<Reply>(connection, method, routing_key, std::move(request),
+                            {bytes_of(matrix.outer), bytes_of(matrix.inner),
+                             matrix.values ? bytes_of(*matrix.values) : wire::Bytes()},
+                            deadline);
 }
 
 void send_values(const Target& target, const MatrixView& matrix, const Deadline& deadline) {
   v1::UpdateValuesRequest request;
   request.set_handle(target.handle);
-  send_matrix<v1::UpdateValuesReply>(
-      Call(*target.connection, "UpdateValues", target.routing_key, deadline), request, matrix);
+  send_matrix<v1::UpdateValuesReply>(*target.connection, "UpdateValues", target.routing_key,
+                                     request, matrix, deadline);
 }
 
 bool leaves_outcome_unknown(const Error& error) {
@@ -47,8 +50,8 @@ RemoteMatrix::RemoteMatrix(std::shared_ptr<Connection> connection, v1::UploadReq
 }
 
 v1::UploadReply RemoteMatrix::upload(const MatrixView& matrix, const Deadline& deadline) const {
-  return send_matrix<v1::UploadReply>(Call(*connection_, "Upload", routing_key_, deadline),
-                                      request_, matrix);
+  return send_matrix<v1::UploadReply>(*connection_, "Upload", routing_key_, request_, matrix,
+                                      deadline);
 }
 
 std::shared_ptr<Session> RemoteMatrix::open_session(const v1::UploadReply& upload) const {

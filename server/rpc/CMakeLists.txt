@@ -8,7 +8,7 @@ find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 
 add_library(sktune_rpc
   gate.cpp listening.cpp log.cpp metrics.cpp replies.cpp requests.cpp server.cpp service.cpp
-  shared_server.cpp shared_session.cpp solve_stream.cpp task.cpp traffic.cpp)
+  shared_server.cpp shared_session.cpp solve_stream.cpp stripe_table.cpp task.cpp traffic.cpp)
 target_link_libraries(sktune_rpc
   PUBLIC sktune_engine CLI11::CLI11 spdlog::spdlog
   PRIVATE sktune_proto ${GRPC_REFLECTION} nlohmann_json::nlohmann_json OpenSSL::Crypto

@@ -21,6 +21,7 @@
 #include "server/rpc/listening.h"
 #include "server/rpc/service.h"
 #include "server/rpc/shared_server.h"
+#include "server/rpc/stripe_table.h"
 
 namespace sktune {
 namespace {
@@ -74,7 +75,7 @@ struct Reception {
     rpc::Caller caller(traffic, identify(context), method.name,
                        {[&] { return context.IsCancelled(); }, [&] { context.TryCancel(); }});
     GrpcCall call(caller, context, stream);
-    rpc::serve(method, {caller, shared}, call);
+    rpc::serve(method, {caller, shared, stripes}, call);
     return grpc::Status::OK;
   } catch (...) {
     const v1::Status status = wire::status_of(traffic.current_error(method.name));
@@ -85,6 +86,7 @@ struct Reception {
   const rpc::Gate& gate;
   rpc::Traffic& traffic;
   rpc::SharedServer& shared;
+  rpc::StripeTable& stripes;
   bool is_embedded = false;
 };
 
@@ -212,7 +214,7 @@ struct Server::State {
     const bool has_other_clients =
         addresses.empty() || socket_files.paths().size() < addresses.size();
     shared.emplace(traffic, socket_files.paths(), has_other_clients);
-    service.emplace(Reception{gate, traffic, *shared, addresses.empty()});
+    service.emplace(Reception{gate, traffic, *shared, stripes, addresses.empty()});
     take_over_library_logs();
     wire::keep_read_buffers_mapped();
     server = start_grpc(addresses, &*service, credentials);
@@ -236,6 +238,7 @@ struct Server::State {
   std::chrono::milliseconds longest_stop;
   std::vector<std::string> addresses;
   std::optional<rpc::SharedServer> shared;
+  rpc::StripeTable stripes;
   std::optional<GrpcService> service;
   std::unique_ptr<grpc::Server> server;
   std::unique_ptr<grpc::Server> probes;

@@ -13,6 +13,7 @@
 #include "server/rpc/requests.h"
 #include "server/rpc/shared_server.h"
 #include "server/rpc/solve_stream.h"
+#include "server/rpc/stripe_table.h"
 
 namespace sktune::rpc {
 namespace {
@@ -37,6 +38,7 @@ void check_declared_size(const v1::Matrix& matrix, const Budget& account) {
 void upload(const Backend& backend, Call& call) {
   Caller& caller = backend.caller;
   const auto request = read_request<v1::UploadRequest>(call);
+  call.use_stripes(backend.stripes.find(backend.caller, request.stripes()));
   const HandleOptions options = decode_options(request);
   check_declared_size(request.matrix(), caller.account());
   MatrixInput matrix = read_pattern(request.matrix(), call);
@@ -64,6 +66,7 @@ void upload(const Backend& backend, Call& call) {
 
 void update_values(const Backend& backend, Call& call) {
   const auto request = read_request<v1::UpdateValuesRequest>(call);
+  call.use_stripes(backend.stripes.find(backend.caller, request.stripes()));
   const auto handle = backend.caller.find(request.handle());
   const auto apply = [&](auto source) {
     read_end<v1::UpdateValuesRequest>(call);
@@ -80,7 +83,11 @@ void update_values(const Backend& backend, Call& call) {
 }
 
 void solve(const Backend& backend, Call& call) {
-  serve_solves(backend.caller, call);
+  serve_solves(backend.caller, backend.stripes, call);
+}
+
+void stripe(const Backend& backend, Call& call) {
+  backend.stripes.serve(backend.caller, call);
 }
 
 /// The tuner only leaves its progress here. Were it to write, a slow client would hold up the
@@ -211,6 +218,7 @@ std::span<const Method> methods() {
       {"ForgetPlans", forget_plans, administrative},
       {"ImportPlans", import_plans, administrative},
       {"ListDevices", list_devices},
+      {"Stripe", stripe, many_requests},
   });
   return table;
 }

@@ -10,6 +10,7 @@
 namespace sktune::rpc {
 
 class SharedServer;
+class StripeTable;
 
 /// One call, on its own thread. It fails by throwing.
 class Call : public wire::Stream {
@@ -20,6 +21,7 @@ class Call : public wire::Stream {
 struct Backend {
   Caller& caller;
   SharedServer& shared;
+  StripeTable& stripes;
 };
 
 struct Method {

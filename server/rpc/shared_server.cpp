@@ -17,13 +17,13 @@ constexpr auto token_lifetime = std::chrono::seconds(10);
 constexpr std::size_t max_connections = 512;
 constexpr std::size_t max_invitations = 4096;
 
+}  // namespace
+
 std::string random_bytes() {
   std::string bytes(16, '\0');
   if (getentropy(bytes.data(), bytes.size()) != 0) throw wire::system_failure("getentropy");
   return bytes;
 }
-
-}  // namespace
 
 SharedServer::SharedServer(Traffic& traffic, const std::vector<std::string>& unix_paths,
                            bool abstract)

@@ -18,6 +18,9 @@
 
 namespace sktune::rpc {
 
+/// 16 of them, from the system.
+std::string random_bytes();
+
 /// Thread-safe.
 class SharedServer {
  public:

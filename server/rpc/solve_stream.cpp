@@ -146,9 +146,12 @@ class SolveStream {
 
 }  // namespace
 
-void serve_solves(Caller& caller, wire::Stream& stream) {
+void serve_solves(Caller& caller, StripeTable& stripes, wire::Stream& stream) {
   SolveStream solves(caller, stream);
-  for (v1::SolveRequest request; stream.read(request);) solves.answer(request);
+  for (v1::SolveRequest request; stream.read(request);) {
+    stream.use_stripes(stripes.find(caller, request.stripes()));
+    solves.answer(request);
+  }
 }
 
 }  // namespace sktune::rpc

@@ -136,6 +136,16 @@ Engine::Added Caller::add(MatrixInput matrix, const HandleOptions& options) {
   return added;
 }
 
+Caller::Work::Work(Caller& caller) : caller_(caller) {
+  caller.silent_since_.store(working, std::memory_order_relaxed);
+  caller.is_in_request_.store(true, std::memory_order_relaxed);
+}
+
+Caller::Work::~Work() {
+  caller_.is_in_request_.store(false, std::memory_order_relaxed);
+  caller_.silent_since_.store(Clock::now(), std::memory_order_relaxed);
+}
+
 Caller::Request::Request(Caller& caller) : caller_(caller), start_(Clock::now()) {
   Traffic& traffic = caller.traffic_;
   const bool is_over_share = ++caller.client_.requests > caller.client_.max_requests;
@@ -152,8 +162,6 @@ Caller::Request::Request(Caller& caller) : caller_(caller), start_(Clock::now())
                     is_over_limit ? traffic.options_.max_requests : caller.client_.max_requests,
                     is_over_limit ? "the server's limit" : "this client's share"));
   }
-  caller.silent_since_.store(working, std::memory_order_relaxed);
-  caller.is_in_request_.store(true, std::memory_order_relaxed);
   caller.transfer_time_ = {};
   Activity& activity = Activity::current();
   activity.asked = start_;
@@ -172,8 +180,6 @@ Caller::Request::~Request() {
                   {Seconds(now - start_).count(), Seconds(activity.queued).count(),
                    Seconds(caller_.transfer_time_).count()});
   }
-  caller_.is_in_request_.store(false, std::memory_order_relaxed);
-  caller_.silent_since_.store(now, std::memory_order_relaxed);
   --caller_.client_.requests;
   --caller_.traffic_.requests_;
 }

@@ -82,6 +82,7 @@ class Caller {
   Caller& operator=(const Caller&) = delete;
 
   [[nodiscard]] const Identity& identity() const { return identity_; }
+  [[nodiscard]] const Line& line() const { return line_; }
   [[nodiscard]] Engine& engine() const { return traffic_.engine_; }
   [[nodiscard]] Budget& account() const { return *client_.account; }
 
@@ -90,6 +91,18 @@ class Caller {
   Engine::Added add(MatrixInput matrix, const HandleOptions& options);
   void release(std::string_view name) const { engine().release(name, identity_.name); }
   [[nodiscard]] Error current_error() const { return traffic_.current_error(method_); }
+
+  /// A time in which it is not idle, and its client may not be silent for long.
+  class Work {
+   public:
+    explicit Work(Caller& caller);
+    ~Work();
+    Work(const Work&) = delete;
+    Work& operator=(const Work&) = delete;
+
+   private:
+    Caller& caller_;
+  };
 
   /// One request, counted and timed. Making it throws TOO_MANY_REQUESTS or UNAVAILABLE.
   class Request {
@@ -102,6 +115,7 @@ class Caller {
    private:
     Caller& caller_;
     Clock::time_point start_;
+    Work work_{caller_};
   };
 
   /// A wait for the client to send or to read, on any thread, and one at a time.

@@ -12,6 +12,7 @@
 #include "kernels/stopwatch.h"
 #include "server/rpc/service.h"
 #include "server/rpc/shared_server.h"
+#include "server/rpc/stripe_table.h"
 #include "tests/support/scratch_folder.h"
 
 namespace sktune::rpc {
@@ -66,7 +67,7 @@ struct Target {
     Caller caller(traffic, {"local", true}, method.name,
                   {[&] { return call.is_cancelled(); }, [] {}});
     try {
-      serve(method, {caller, shared}, call);
+      serve(method, {caller, shared, stripes}, call);
       v1::UploadReply upload;
       if (method.name == "Upload" && upload.ParseFromString(call.reply)) {
         handles.push_back(upload.handle());
@@ -84,6 +85,7 @@ struct Target {
                  .host_memory_bytes = 16 << 20}};
   Traffic traffic{engine, {}, 3600, nullptr};
   SharedServer shared{traffic, {}, false};
+  StripeTable stripes;
 };
 
 }  // namespace

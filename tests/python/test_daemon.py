@@ -47,8 +47,8 @@ def test_stops_cleanly_with_clients_connected(client, daemon):
 def test_stops_though_a_client_freezes_in_mid_reply(folder, start_daemon, root):
     daemon = start_daemon(folder, "--drain-seconds", 0)
     program = f"""
-import signal, numpy, scipy.sparse, sktune, sktune._connection
-sktune._connection.Stream.read_array = lambda *_: signal.raise_signal(signal.SIGSTOP)
+import signal, numpy, scipy.sparse, sktune, sktune._calls
+sktune._calls.Stream.read_array = lambda *_: signal.raise_signal(signal.SIGSTOP)
 client = sktune.connect({daemon.unix!r}, shared_memory=False)
 client.spsolve_triangular(scipy.sparse.eye_array(1000), numpy.ones((1000, 4000)))
 """

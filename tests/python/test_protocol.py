@@ -3,6 +3,7 @@
 import fcntl
 import mmap
 import os
+import queue
 import socket
 import subprocess
 import threading
@@ -67,6 +68,56 @@ def stub(daemon):
 @pytest.fixture
 def handle(stub):
     return stub.call("Upload", {"matrix": MATRIX, "triangular": {}})[0].handle
+
+
+class StripedSolve:
+    """A request for 3 MiB of x, whose second block travels on a stripe."""
+
+    ROWS = 3 << 17
+
+    def __init__(self, stub, client):
+        self.stub, self.handle = stub, client.triangular(2 * sp.eye_array(self.ROWS))
+        self.blocks = [part.tobytes() for part in np.split(2.0 * np.arange(self.ROWS), 3)]
+        self.to_stripe = queue.SimpleQueue()
+        self.to_stripe.put(v1.StripeMessage())
+        call = stub.channel.stream_stream(
+            f"/{SERVICE.full_name}/Stripe",
+            v1.StripeMessage.SerializeToString,
+            v1.StripeMessage.FromString,
+        )
+        self.stripe = call(iter(self.to_stripe.get, None), timeout=30)
+        self.name = next(self.stripe).name
+
+    def messages(self, *stripes):
+        b = {"type": F64, "length": self.ROWS}
+        first = {"handle": self.handle._remote.summary.handle, "b": b, "stripes": stripes}
+        return first, {"data": self.blocks[0]}, {"data": self.blocks[2]}
+
+
+@pytest.fixture
+def striped(stub, daemon):
+    with sktune.connect(daemon.unix) as client:
+        solve = StripedSolve(stub, client)
+        yield solve
+        solve.to_stripe.put(None)
+
+
+def test_blocks_are_dealt_to_the_call_and_its_stripe(stub, striped):
+    striped.to_stripe.put(v1.StripeMessage(data=striped.blocks[1][:5]))
+    striped.to_stripe.put(v1.StripeMessage(data=striped.blocks[1][5:]))
+    own = b"".join(reply.data for reply in stub.call("Solve", *striped.messages(striped.name)))
+    middle = b""
+    while len(middle) < 1 << 20:
+        middle += next(striped.stripe).data
+    assert own[: 1 << 20] + middle + own[1 << 20 :] == np.arange(1.0 * striped.ROWS).tobytes()
+
+
+def test_stripes_that_cannot_carry_their_share_end_the_call(stub, striped):
+    assert stub.refusal("Solve", *striped.messages("nonsense")) == "UNKNOWN_STRIPE"
+    assert stub.refusal("Solve", *striped.messages(striped.name, striped.name)) == "BAD_OPTION"
+    striped.to_stripe.put(v1.StripeMessage(data=striped.blocks[1][:5]))
+    striped.to_stripe.put(None)
+    assert stub.refusal("Solve", *striped.messages(striped.name)) == "UNAVAILABLE"
 
 
 def doubles(*numbers):

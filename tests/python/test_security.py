@@ -82,7 +82,7 @@ def test_a_matrix_is_its_owners_alone(guarded, credentials):
 
         def ask(method, **request):
             message = getattr(v1, f"{method}Request")(**request).SerializeToString()
-            call = other._connection.channel.unary_stream(f"/sktune.v1.Sktune/{method}")
+            call = other._connection.channels[0].unary_stream(f"/sktune.v1.Sktune/{method}")
             return list(call(message, metadata=other._connection.headers))
 
         fields = {"Solve": {"b": number}, "UpdateValues": {"values": number}}

@@ -54,7 +54,8 @@ class HandleMaker:
             handles = list(self._handles)
         for handle in handles:
             handle.close()
-        self._connection.channel.close()
+        for channel in self._connection.channels:
+            channel.close()
 
     def __enter__(self) -> Self:
         return self

@@ -12,7 +12,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from sktune._arrays import ELEMENT_TYPES, copy_into, describe
-from sktune._connection import Deadline, Route, Stream, out_of_time
+from sktune._calls import Route, Stream
+from sktune._connection import Deadline, out_of_time
 from sktune._shared import Region, address_of, region_of
 from sktune.errors import LimitError, UnavailableError, decode_failure, make_error
 from sktune.v1 import sktune_pb2 as v1
@@ -66,8 +67,7 @@ class StreamLane:
         if cargo.values is not None:
             inputs.append(cargo.values)
             request.values.CopyFrom(describe(cargo.values))
-        with self._solves.limited_by(deadline):
-            self._solves.write(request, inputs)
+        with self._solves.exchange(request, inputs, deadline, cargo.x.nbytes):
             while cargo.takes_progress(reply := self._solves.read(v1.SolveReply)):
                 pass
             if not reply.HasField("failure"):

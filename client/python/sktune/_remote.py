@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from sktune._arrays import Matrix, copy_of
-from sktune._connection import Connection, Deadline, Result, Route, out_of_time
+from sktune._calls import Route
+from sktune._connection import Connection, Deadline, Result, out_of_time
 from sktune._lanes import Lane, StreamLane, open_shared_lane
 from sktune.errors import DeadlineError, Error, UnavailableError, decode_failure
 from sktune.v1 import sktune_pb2 as v1

@@ -173,6 +173,7 @@ def connect(
     address: str | None = None,
     *,
     shared_memory: bool = True,
+    connections: int = 4,
     retry_seconds: float = 10,
     tls: bool = False,
     server_ca: File = None,
@@ -185,6 +186,7 @@ def connect(
 
     address: "unix:PATH" or "HOST:PORT". By default $SKTUNE_SERVER, or else the daemon's socket.
     shared_memory: Pass vectors and values through shared memory where the server is on this host.
+    connections: Large arrays that go through gRPC are spread over so many, up to 16.
     retry_seconds: How long a call keeps trying a server that has answered before and is now away.
     tls: Speak TLS over TCP, as any of the next three files also implies.
     server_ca: The CA to trust. By default $SKTUNE_SERVER_CA, or else the system's.
@@ -194,4 +196,4 @@ def connect(
     """
     credentials = Credentials(tls, server_ca, client_cert, client_key, token_file, token)
     address = address or default_address()
-    return Client(Connection(address, shared_memory, retry_seconds, credentials))
+    return Client(Connection(address, shared_memory, connections, retry_seconds, credentials))

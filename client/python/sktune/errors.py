@@ -52,6 +52,7 @@ _BY_REASON: dict[str, type[Error]] = {
     "ZERO_PIVOT": MatrixError,
     "OVERFLOW": ResultOverflowError,
     "UNAVAILABLE": UnavailableError,
+    "UNKNOWN_STRIPE": UnavailableError,
     "DEADLINE_EXCEEDED": DeadlineError,
 }
 _BY_CODE: dict[int, type[Error]] = {

@@ -42,6 +42,8 @@ struct ClientOptions {
   std::shared_ptr<grpc::Channel> channel = {};
   /// Pass vectors and values through shared memory where the server is on this host.
   bool shared_memory = true;
+  /// From 1 to 16. Large arrays that go through gRPC are spread over so many.
+  int connections = 4;
   /// How long a call keeps trying a server that has answered before and is now away. One that has
   /// never answered is UNAVAILABLE at once.
   std::chrono::milliseconds retry_time = std::chrono::seconds(10);
@@ -54,7 +56,7 @@ enum class Profiles : std::uint8_t { omit, include };
 /// failure by `sktune::Error`.
 class Client {
  public:
-  /// Throws BAD_ADDRESS or BAD_CREDENTIALS.
+  /// Throws BAD_ADDRESS, BAD_CREDENTIALS or BAD_OPTION.
   explicit Client(const ClientOptions& options = {});
 
   /// Sends a triangular matrix, which the server validates and analyses.

@@ -553,12 +553,13 @@ class SolveReply(_message.Message):
     def __init__(self, failure: _Optional[_Union[Failure, _Mapping]] = ..., x: _Optional[_Union[Array, _Mapping]] = ..., plan: _Optional[_Union[PlanStatus, _Mapping]] = ..., run_seconds: _Optional[float] = ..., backward_error: _Optional[float] = ..., reference_difference: _Optional[float] = ..., phases: _Optional[_Union[Phases, _Mapping]] = ..., iteration: _Optional[_Union[IterationResult, _Mapping]] = ..., progress: _Optional[_Union[TaskProgress, _Mapping]] = ..., lu: _Optional[_Union[LuReport, _Mapping]] = ..., largest_degree: _Optional[int] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class SolveRequest(_message.Message):
-    __slots__ = ["b", "data", "handle", "initial", "measure_error", "task", "use", "values", "verify"]
+    __slots__ = ["b", "data", "handle", "initial", "measure_error", "stripes", "task", "use", "values", "verify"]
     B_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     HANDLE_FIELD_NUMBER: _ClassVar[int]
     INITIAL_FIELD_NUMBER: _ClassVar[int]
     MEASURE_ERROR_FIELD_NUMBER: _ClassVar[int]
+    STRIPES_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
     USE_FIELD_NUMBER: _ClassVar[int]
     VALUES_FIELD_NUMBER: _ClassVar[int]
@@ -568,11 +569,12 @@ class SolveRequest(_message.Message):
     handle: str
     initial: Array
     measure_error: bool
+    stripes: _containers.RepeatedScalarFieldContainer[str]
     task: Task
     use: Use
     values: Array
     verify: bool
-    def __init__(self, handle: _Optional[str] = ..., use: _Optional[_Union[Use, _Mapping]] = ..., b: _Optional[_Union[Array, _Mapping]] = ..., measure_error: bool = ..., verify: bool = ..., task: _Optional[_Union[Task, _Mapping]] = ..., initial: _Optional[_Union[Array, _Mapping]] = ..., values: _Optional[_Union[Array, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, handle: _Optional[str] = ..., use: _Optional[_Union[Use, _Mapping]] = ..., b: _Optional[_Union[Array, _Mapping]] = ..., measure_error: bool = ..., verify: bool = ..., task: _Optional[_Union[Task, _Mapping]] = ..., initial: _Optional[_Union[Array, _Mapping]] = ..., values: _Optional[_Union[Array, _Mapping]] = ..., stripes: _Optional[_Iterable[str]] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class Status(_message.Message):
     __slots__ = ["code", "details", "message"]
@@ -583,6 +585,14 @@ class Status(_message.Message):
     details: _containers.RepeatedCompositeFieldContainer[_any_pb2.Any]
     message: str
     def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ..., details: _Optional[_Iterable[_Union[_any_pb2.Any, _Mapping]]] = ...) -> None: ...
+
+class StripeMessage(_message.Message):
+    __slots__ = ["data", "name"]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    name: str
+    def __init__(self, name: _Optional[str] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class Task(_message.Message):
     __slots__ = ["iteration", "product", "search"]
@@ -679,16 +689,18 @@ class UpdateValuesReply(_message.Message):
     def __init__(self) -> None: ...
 
 class UpdateValuesRequest(_message.Message):
-    __slots__ = ["data", "handle", "matrix", "values"]
+    __slots__ = ["data", "handle", "matrix", "stripes", "values"]
     DATA_FIELD_NUMBER: _ClassVar[int]
     HANDLE_FIELD_NUMBER: _ClassVar[int]
     MATRIX_FIELD_NUMBER: _ClassVar[int]
+    STRIPES_FIELD_NUMBER: _ClassVar[int]
     VALUES_FIELD_NUMBER: _ClassVar[int]
     data: bytes
     handle: str
     matrix: Matrix
+    stripes: _containers.RepeatedScalarFieldContainer[str]
     values: Array
-    def __init__(self, handle: _Optional[str] = ..., values: _Optional[_Union[Array, _Mapping]] = ..., matrix: _Optional[_Union[Matrix, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, handle: _Optional[str] = ..., values: _Optional[_Union[Array, _Mapping]] = ..., matrix: _Optional[_Union[Matrix, _Mapping]] = ..., stripes: _Optional[_Iterable[str]] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class UploadReply(_message.Message):
     __slots__ = ["columns", "entries", "fingerprint", "handle", "levels", "operation", "rows", "triangle"]
@@ -711,7 +723,7 @@ class UploadReply(_message.Message):
     def __init__(self, handle: _Optional[str] = ..., fingerprint: _Optional[str] = ..., operation: _Optional[str] = ..., triangle: _Optional[_Union[Triangle, str]] = ..., rows: _Optional[int] = ..., columns: _Optional[int] = ..., entries: _Optional[int] = ..., levels: _Optional[_Union[LevelSummary, _Mapping]] = ...) -> None: ...
 
 class UploadRequest(_message.Message):
-    __slots__ = ["data", "general", "graph", "keep_plan", "lu", "matrix", "precision", "preconditioner", "triangular", "tridiagonal"]
+    __slots__ = ["data", "general", "graph", "keep_plan", "lu", "matrix", "precision", "preconditioner", "stripes", "triangular", "tridiagonal"]
     DATA_FIELD_NUMBER: _ClassVar[int]
     GENERAL_FIELD_NUMBER: _ClassVar[int]
     GRAPH_FIELD_NUMBER: _ClassVar[int]
@@ -720,6 +732,7 @@ class UploadRequest(_message.Message):
     MATRIX_FIELD_NUMBER: _ClassVar[int]
     PRECISION_FIELD_NUMBER: _ClassVar[int]
     PRECONDITIONER_FIELD_NUMBER: _ClassVar[int]
+    STRIPES_FIELD_NUMBER: _ClassVar[int]
     TRIANGULAR_FIELD_NUMBER: _ClassVar[int]
     TRIDIAGONAL_FIELD_NUMBER: _ClassVar[int]
     data: bytes
@@ -730,9 +743,10 @@ class UploadRequest(_message.Message):
     matrix: Matrix
     precision: Precision
     preconditioner: PreconditionerOptions
+    stripes: _containers.RepeatedScalarFieldContainer[str]
     triangular: TriangularOptions
     tridiagonal: TridiagonalOptions
-    def __init__(self, matrix: _Optional[_Union[Matrix, _Mapping]] = ..., precision: _Optional[_Union[Precision, str]] = ..., keep_plan: bool = ..., triangular: _Optional[_Union[TriangularOptions, _Mapping]] = ..., general: _Optional[_Union[GeneralOptions, _Mapping]] = ..., preconditioner: _Optional[_Union[PreconditionerOptions, _Mapping]] = ..., lu: _Optional[_Union[LuOptions, _Mapping]] = ..., tridiagonal: _Optional[_Union[TridiagonalOptions, _Mapping]] = ..., graph: _Optional[_Union[GraphOptions, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, matrix: _Optional[_Union[Matrix, _Mapping]] = ..., precision: _Optional[_Union[Precision, str]] = ..., keep_plan: bool = ..., triangular: _Optional[_Union[TriangularOptions, _Mapping]] = ..., general: _Optional[_Union[GeneralOptions, _Mapping]] = ..., preconditioner: _Optional[_Union[PreconditionerOptions, _Mapping]] = ..., lu: _Optional[_Union[LuOptions, _Mapping]] = ..., tridiagonal: _Optional[_Union[TridiagonalOptions, _Mapping]] = ..., graph: _Optional[_Union[GraphOptions, _Mapping]] = ..., stripes: _Optional[_Iterable[str]] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class Use(_message.Message):
     __slots__ = ["rhs_count", "transposed"]
