@@ -67,7 +67,7 @@ std::vector<TuningRecord> time_engine(const System& system, Engine& engine, Effo
   const auto fetch = [&] { return std::span(x); };
 
   figures["upload"] = seconds_of([&] {
-    name = engine.add_triangle(std::move(input), {.precision = system.precision});
+    name = engine.add(std::move(input), TriangleOptions{.precision = system.precision});
     handle = engine.find(name);
   });
   figures["first_answer"] = seconds_of(solve);

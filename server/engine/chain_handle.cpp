@@ -1,10 +1,10 @@
 #include "server/engine/chain_handle.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "server/engine/checks.h"
+#include "server/engine/plan_group.h"
 #include "sktune/error.h"
 
 namespace sktune {
@@ -22,7 +22,7 @@ void ChainHandle::update_values(ValueArray values) {
 }
 
 void ChainHandle::update_values(MatrixInput matrix) {
-  if (!matrix.values) throw Error(Code::invalid_argument, "NO_VALUES", "the update has no values");
+  check_has_values(matrix);
   const ValueOrder order =
       order_within(canonicalize(matrix, structure_.taken), *structure_.pattern);
   replace_values(std::move(*matrix.values), order);
@@ -84,70 +84,6 @@ PlanReport ChainHandle::tune(const TuneRequest& request, const ProgressCallback&
 
 PlanReport ChainHandle::report(const Use& use) {
   return report_all(slots(use), plans_);
-}
-
-void tune_all(const std::vector<PlanSlot*>& all, const TuneRequest& request,
-              const ProgressCallback& progress) {
-  for (double done = 0; PlanSlot * slot : all) {
-    slot->tune(request.effort, request.force, [&](const Progress& own) {
-      if (progress) progress({own.phase, (done + own.fraction) / static_cast<double>(all.size())});
-    });
-    ++done;
-  }
-}
-
-PlanReport report_all(const std::vector<PlanSlot*>& all, PlanChooser& plans) {
-  std::optional<PlanReport> worst;
-  std::vector<PlanStatus> statuses;
-  std::vector<std::string> texts;
-  for (PlanSlot* slot : all) {
-    PlanReport report = slot->report(*plans.to_report(*slot));
-    statuses.push_back(report.status);
-    texts.push_back(report.plan);
-    if (!worst || report.status.source < worst->status.source) worst = std::move(report);
-  }
-  worst->status = combine(statuses);
-  worst->plan = fmt::to_string(fmt::join(texts, "\n"));
-  return *std::move(worst);
-}
-
-void check_shapes(const MatrixSummary& summary, const RunRequest& request) {
-  if (request.values != nullptr && summary.operation != "lu" &&
-      summary.operation != "tridiagonal") {
-    throw Error(Code::invalid_argument, "WRONG_HANDLE",
-                "only an LU and tridiagonal systems take values with a solve");
-  }
-  const Use& use = request.use;
-  check_use(use);
-  const std::size_t row_bytes = use.rhs_count * summary.element_bytes();
-  const bool fits = request.b.size() == summary.input_rows(use) * row_bytes &&
-                    request.x.size() == summary.output_rows(use) * row_bytes &&
-                    (request.initial.empty() || request.initial.size() == request.x.size());
-  if (fits) return;
-  throw Error(Code::invalid_argument, "BAD_SHAPE",
-              fmt::format("b must hold {0} x {2} values, and x {1} x {2}", summary.input_rows(use),
-                          summary.output_rows(use), use.rhs_count));
-}
-
-void check_has_no_task(const MatrixSummary& summary, const RunRequest& request) {
-  if (!request.product && !request.iteration && request.initial.empty()) return;
-  throw Error(Code::invalid_argument, "WRONG_HANDLE",
-              fmt::format("products and iterations need a general matrix, and this handle is {}",
-                          summary.operation));
-}
-
-void check_use(const Use& use) {
-  if (use.rhs_count < 0 || use.rhs_count > max_rhs_count) {
-    throw Error(Code::resource_exhausted, "TOO_LARGE",
-                fmt::format("a call takes up to {} right-hand sides, not {}", max_rhs_count,
-                            use.rhs_count));
-  }
-}
-
-void check_backward_error(double error, double bound) {
-  if (error <= bound) return;
-  throw Error(Code::internal, "VERIFY_FAILED",
-              fmt::format("the backward error is {:.2e}, past the bound of {:.2e}", error, bound));
 }
 
 }  // namespace sktune

@@ -75,18 +75,4 @@ class ChainHandle : public Handle {
   double shift_ = 0;
 };
 
-void tune_all(const std::vector<PlanSlot*>& all, const TuneRequest& request,
-              const ProgressCallback& progress);
-/// Of several plans, the key and the record are those of the first with the worst source.
-PlanReport report_all(const std::vector<PlanSlot*>& all, PlanChooser& plans);
-
-/// Throws TOO_LARGE.
-void check_use(const Use& use);
-/// Throws unless the request's arrays suit the matrix.
-void check_shapes(const MatrixSummary& summary, const RunRequest& request);
-/// Throws if the request has anything that only a general matrix takes.
-void check_has_no_task(const MatrixSummary& summary, const RunRequest& request);
-/// Throws VERIFY_FAILED.
-void check_backward_error(double error, double bound);
-
 }  // namespace sktune

@@ -114,9 +114,6 @@ class Engine {
   std::string add(MatrixInput matrix, const HandleOptions& options) {
     return add(std::move(matrix), options, "").name;
   }
-  std::string add_triangle(MatrixInput matrix, const TriangleOptions& options) {
-    return add(std::move(matrix), options);
-  }
   /// Throws UNKNOWN_HANDLE.
   [[nodiscard]] std::shared_ptr<Handle> find(std::string_view name,
                                              std::string_view owner = "") const;

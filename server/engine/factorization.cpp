@@ -5,7 +5,8 @@
 #include <utility>
 
 #include "kernels/stopwatch.h"
-#include "kernels/triangular/reference.h"
+#include "server/engine/checks.h"
+#include "server/engine/plan_group.h"
 
 namespace sktune {
 namespace {
@@ -120,9 +121,8 @@ double Factorization::difference_from_reference(const RunRequest& request) {
   const std::array runners{bind_reference(*first), bind_reference(*second)};
   LuSystem bound = system(request.use.transposed, true);
   bound.triangles = {runners[0].get(), runners[1].get()};
-  Buffer<std::byte> reference(request.x.size(), std::byte{0xff});
-  solve_lu(bound, precision(), request.b, reference);
-  return triangular::relative_difference(precision(), request.x, reference, team());
+  return sktune::difference_from_reference(
+      precision(), request.x, team(), [&](auto x) { solve_lu(bound, precision(), request.b, x); });
 }
 
 LuReport Factorization::report() {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "kernels/product/multiplier.h"
-#include "kernels/triangular/reference.h"
+#include "server/engine/checks.h"
 #include "server/engine/general_pattern.h"
 #include "server/engine/iterate.h"
 #include "server/engine/plan_run.h"
@@ -42,7 +42,7 @@ class GeneralHandle : public ChainHandle {
 
   RunResult run(const RunRequest& request) override {
     if (request.iteration) check_square(summary().rows, summary().columns, "an iteration");
-    check_shapes(summary(), request);
+    check_request(summary(), request, Takes::tasks);
     return request.iteration ? iterate(services(), *this, general(), request) : multiply(request);
   }
 
@@ -85,11 +85,11 @@ class GeneralHandle : public ChainHandle {
     result.backward_error = error;
     if (!request.verify) return;
 
-    Buffer<std::byte> reference(request.x.size());
-    product.y = reference;
-    product::multiply_by_reference(pattern, values, product);
     result.reference_difference =
-        triangular::relative_difference(summary().precision, request.x, reference, team);
+        difference_from_reference(summary().precision, request.x, team, [&](auto y) {
+          product.y = y;
+          product::multiply_by_reference(pattern, values, product);
+        });
     check_backward_error(error, product::backward_error_bound(pattern, summary().precision));
   }
 

@@ -9,7 +9,7 @@
 
 #include "kernels/product/reference.h"
 #include "kernels/stopwatch.h"
-#include "server/engine/plan_run.h"
+#include "server/engine/plan_group.h"
 #include "server/solvers/krylov.h"
 #include "sktune/error.h"
 

@@ -8,8 +8,9 @@
 #include <utility>
 
 #include "kernels/stopwatch.h"
-#include "server/engine/chain_handle.h"
+#include "server/engine/checks.h"
 #include "server/engine/factorization.h"
+#include "server/engine/plan_group.h"
 #include "tuner/tuner.h"
 
 namespace sktune {
@@ -27,7 +28,9 @@ class LuHandle : public Handle {
       : services_(&services),
         pattern_(std::move(pattern)),
         order_(std::move(order)),
-        options_(options) {
+        options_(options),
+        summary_(
+            summary_of(*pattern_->pattern(), pattern_->fingerprint(), "lu", options.precision)) {
     const auto matrix = scaled(std::move(values), order_);
     const LuPattern::Pivoting known = pattern_->known_pivots();
     if (known.plans) {
@@ -36,21 +39,13 @@ class LuHandle : public Handle {
       state_ = searched(matrix, options_.settings.pivot_threshold);
       state_.is_repivoted = false;
     }
-    const Pattern& own = *pattern_->pattern();
-    summary_ = {.fingerprint = pattern_->fingerprint(),
-                .operation = "lu",
-                .precision = options.precision,
-                .rows = own.rows,
-                .columns = own.columns,
-                .entries = own.entries(),
-                .levels = summarize(state_.factors->plans().structure().levels)};
+    summary_.levels = summarize(state_.factors->plans().structure().levels);
   }
 
   [[nodiscard]] const MatrixSummary& summary() const override { return summary_; }
 
   RunResult run(const RunRequest& request) override {
-    check_has_no_task(summary_, request);
-    check_shapes(summary_, request);
+    check_request(summary_, request, Takes::values);
     const Stopwatch stopwatch;
     const State before = current();
     State state = request.values == nullptr
@@ -82,8 +77,7 @@ class LuHandle : public Handle {
   void update_values(ValueArray values) override { replace(scaled(std::move(values), order_)); }
 
   void update_values(MatrixInput matrix) override {
-    if (!matrix.values)
-      throw Error(Code::invalid_argument, "NO_VALUES", "the update has no values");
+    check_has_values(matrix);
     const ValueOrder order = order_within(canonicalize(matrix), *pattern_->pattern());
     replace(scaled(std::move(*matrix.values), order));
   }

@@ -11,7 +11,7 @@
 #include "kernels/stopwatch.h"
 #include "matrix/fingerprint.h"
 #include "server/engine/activity.h"
-#include "server/engine/shared_pattern.h"
+#include "server/engine/checks.h"
 
 namespace sktune {
 namespace {
@@ -161,14 +161,9 @@ std::shared_ptr<LuPattern> share_lu(Services& services, Pattern pattern, const L
     origin = "given " + digest_of(pivots);
     own_pivots = sha256(lu::to_bytes(pivots));
   }
-  const PlanKey key{.fingerprint = fingerprint(pattern),
-                    .operation = "lu",
-                    .options = fmt::format("{} threshold={}", origin, settings.pivot_threshold),
-                    .precision = std::string(name_of(options.precision)),
-                    .rhs_class = 1,
-                    .location = std::string(name_of(Location::host)),
-                    .machine = services.machine,
-                    .kernel_version = lu::kernel_version};
+  const PlanKey key = services.key_of(
+      summary_of(pattern, fingerprint(pattern), "lu", options.precision),
+      fmt::format("{} threshold={}", origin, settings.pivot_threshold), lu::kernel_version);
   return services.patterns.get(
       fmt::format("lu {} {} {} {} {} {}", key.fingerprint, key.options, key.precision,
                   settings.memory_budget_bytes, settings.pivot_boost > 0, own_pivots),

@@ -59,22 +59,16 @@ std::array<std::shared_ptr<const Operation>, 2> LuPlans::triangles(bool transpos
 // They are stored under the matrix's own fingerprint, so that one name lists or forgets them all.
 std::array<PlanSlot*, 2> LuPlans::solve_slots(const Use& use) {
   const auto operations = triangles(use.transposed);
-  const int rhs_class = rhs_class_of(use.rhs_count);
-  std::array<PlanSlot*, 2> pair{};
-  const std::scoped_lock lock(mutex_);
-  for (const int turn : {0, 1}) {
-    std::shared_ptr<PlanSlot>& slot = slots_[{use.transposed, rhs_class, turn}];
-    if (!slot) {
+  const auto slot = [&](int turn) {
+    return &solve_slots_.get(turn + (use.transposed ? 2 : 0), use.rhs_count, [&] {
       PlanKey key = key_;
       key.options = fmt::format("{} {}{}", (turn == 0) != use.transposed ? "L" : "U", digest_,
                                 use.transposed ? " transposed" : "");
-      key.rhs_class = rhs_class;
       key.kernel_version = (1000 * lu::kernel_version) + triangular::kernel_version;
-      slot = std::make_shared<PlanSlot>(*services_, operations.at(turn), std::move(key));
-    }
-    pair.at(turn) = slot.get();
-  }
-  return pair;
+      return SlotTable::Recipe{operations.at(turn), std::move(key)};
+    });
+  };
+  return {slot(0), slot(1)};
 }
 
 std::shared_ptr<lu::Panels> LuPlans::take_panels() {

@@ -2,12 +2,11 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <memory>
 #include <mutex>
 
 #include "kernels/lu/refactor_operation.h"
-#include "server/engine/plan_slot.h"
+#include "server/engine/slot_table.h"
 #include "sktune/lu.h"
 
 namespace sktune {
@@ -51,8 +50,8 @@ class LuPlans : public std::enable_shared_from_this<LuPlans> {
 
   std::array<std::once_flag, 2> analysed_;
   std::array<std::array<std::shared_ptr<const Operation>, 2>, 2> triangles_;
+  SlotTable solve_slots_{*services_};
   std::mutex mutex_;
-  std::map<std::tuple<bool, int, int>, std::shared_ptr<PlanSlot>> slots_;
   std::unique_ptr<lu::Panels> spare_panels_;
 };
 

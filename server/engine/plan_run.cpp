@@ -44,10 +44,4 @@ PlanStatus PlanRun::conclude_by_reference() const {
   return conclude();
 }
 
-PlanStatus conclude_all(std::span<const PlanRun> runs) {
-  std::vector<PlanStatus> plans(runs.size());
-  std::ranges::transform(runs, plans.begin(), &PlanRun::conclude);
-  return combine(plans);
-}
-
 }  // namespace sktune

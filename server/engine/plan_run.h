@@ -63,7 +63,4 @@ class PlanRun : public Runner {
   mutable double first_run_seconds_ = 0;
 };
 
-/// Concludes plans that ran as one.
-PlanStatus conclude_all(std::span<const PlanRun> runs);
-
 }  // namespace sktune

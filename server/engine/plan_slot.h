@@ -4,7 +4,6 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
-#include <optional>
 
 #include "kernels/operation.h"
 #include "server/engine/outlook.h"
@@ -12,9 +11,6 @@
 #include "server/engine/slow_watch.h"
 
 namespace sktune {
-
-/// The class of right-hand-side counts that share a plan, named by the count that is timed.
-int rhs_class_of(std::int64_t rhs_count);
 
 struct ActivePlan {
   PlanStatus status;
@@ -24,13 +20,10 @@ struct ActivePlan {
   int threads = 1;              ///< The most that a segment takes of the team.
 };
 
-/// The status of several plans that run as one: the source is the worst of theirs.
-PlanStatus combine(std::span<const PlanStatus> plans);
-
 /// Thread-safe, and shared by all handles on a pattern. It knows no particular operation.
 class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
  public:
-  /// An `attachment` is stored with the plan, and a stored plan with another one is passed over.
+  /// For `attachment`, see `StoredPlan`.
   PlanSlot(Services& services, std::shared_ptr<const Operation> operation, PlanKey key,
            ResidentWay resident = {}, std::string attachment = {});
 
@@ -69,7 +62,7 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
   [[nodiscard]] PlanReport report(const ActivePlan& plan) const;
 
  private:
-  [[nodiscard]] PlanStatus status_of(const std::string& text, PlanSource source) const;
+  [[nodiscard]] const PlanKey& key() const { return stored_.key(); }
   [[nodiscard]] std::shared_ptr<const ActivePlan> activate(const std::string& text,
                                                            PlanSource source,
                                                            double recorded_seconds = 0) const;
@@ -77,21 +70,15 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
   /// Null if none is stored, or if it can't be read or can't run. `known` is reused if it is that.
   [[nodiscard]] std::shared_ptr<const ActivePlan> stored(
       std::shared_ptr<const ActivePlan> known) const;
-  /// The record of this key and attachment, with only the text for its payload.
-  [[nodiscard]] std::optional<TuningRecord> find_record(Detail detail) const;
-  void estimate_outlook(Outlook& outlook) const;
-  void read_outlook(Outlook& outlook) const;
   /// Sets `current_` to the stored plan or null, on first use. The caller holds `mutex_`.
   void look_up();
-  void explain_miss() const;
   void switch_to(std::shared_ptr<const ActivePlan> plan);
   void search(Effort effort, const ProgressCallback& progress);
 
   Services* services_;
   std::shared_ptr<const Operation> operation_;
-  PlanKey key_;
+  StoredPlan stored_;
   ResidentWay resident_;
-  std::string attachment_;
   double entries_;
   std::atomic_flag is_queued_;
   SlowWatch slow_watch_;

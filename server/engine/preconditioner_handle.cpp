@@ -11,8 +11,9 @@
 #include "kernels/product/reference.h"
 #include "matrix/fingerprint.h"
 #include "server/engine/chain_handle.h"
+#include "server/engine/checks.h"
 #include "server/engine/general_pattern.h"
-#include "server/engine/plan_run.h"
+#include "server/engine/plan_group.h"
 #include "server/engine/triangle.h"
 #include "sktune/error.h"
 
@@ -104,8 +105,7 @@ class PreconditionerHandle : public ChainHandle {
       : ChainHandle(services, std::move(structure)), kind_(kind) {}
 
   RunResult run(const RunRequest& request) override {
-    check_has_no_task(summary(), request);
-    check_shapes(summary(), request);
+    check_request(summary(), request, Takes::nothing_more);
     if (request.measure_error || request.verify) {
       throw Error(Code::invalid_argument, "BAD_OPTION", "a preconditioner has no error to measure");
     }
@@ -162,19 +162,14 @@ std::shared_ptr<Handle> make_handle(Services& services, MatrixInput matrix,
                                     const PreconditionerOptions& options) {
   const Part taken = options.kind == Kind::ic0 ? Part::lower : Part::whole;
   auto [pattern, order] = canonicalize(matrix, taken);
-  const Index rows = options.kind == Kind::factors ? pattern.columns : pattern.rows;
   ChainHandle::Structure structure{
-      .summary = {.fingerprint = fingerprint(pattern),
-                  .operation = kind_names.at(static_cast<int>(options.kind)),
-                  .precision = options.precision,
-                  .rows = rows,
-                  .columns = pattern.columns,
-                  .entries = pattern.entries(),
-                  .levels = {}},
+      .summary = summary_of(pattern, fingerprint(pattern),
+                            kind_names.at(static_cast<int>(options.kind)), options.precision),
       .pattern = std::make_shared<Pattern>(std::move(pattern)),
       .order = std::move(order),
       .taken = taken,
       .keep_plan = options.keep_plan};
+  if (options.kind == Kind::factors) structure.summary.rows = structure.summary.columns;
   add_factors(services, structure, options);
   auto handle =
       std::make_shared<PreconditionerHandle>(services, std::move(structure), options.kind);

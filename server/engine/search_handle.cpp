@@ -9,7 +9,7 @@
 #include "kernels/search/search_operation.h"
 #include "kernels/stopwatch.h"
 #include "matrix/fingerprint.h"
-#include "server/engine/chain_handle.h"
+#include "server/engine/checks.h"
 #include "server/engine/plan_run.h"
 #include "tuner/tuner.h"
 
@@ -19,25 +19,15 @@ namespace {
 /// A graph with its one plan, shared by every handle on it.
 struct SharedGraph {
   SharedGraph(Services& services, Pattern pattern, const std::string& name, bool undirected)
-      : summary{.fingerprint = name,
-                .operation = "bfs",
-                .rows = pattern.rows,
-                .columns = pattern.columns,
-                .entries = pattern.entries(),
-                .levels = {}},
+      : summary(summary_of(pattern, name, "bfs", Precision::f64)),
         graph(std::make_shared<search::Graph>(std::move(pattern), undirected,
                                               services.hardware.team)) {
     const auto operation = std::make_shared<search::SearchOperation>(
         std::make_shared<search::Context>(graph, services.hardware));
     summary.levels = summarize(operation->levels());
-    slot = std::make_shared<PlanSlot>(services, operation,
-                                      PlanKey{.fingerprint = name,
-                                              .operation = summary.operation,
-                                              .options = undirected ? "undirected" : "directed",
-                                              .precision = std::string(name_of(summary.precision)),
-                                              .location = std::string(name_of(Location::host)),
-                                              .machine = services.machine,
-                                              .kernel_version = search::kernel_version});
+    slot = std::make_shared<PlanSlot>(
+        services, operation,
+        services.key_of(summary, undirected ? "undirected" : "directed", search::kernel_version));
   }
 
   MatrixSummary summary;
@@ -110,8 +100,7 @@ class SearchHandle : public Handle {
 
   /// Checks the whole request. The sources are copied first, since b may change meanwhile.
   [[nodiscard]] std::vector<Index> sources_of(const RunRequest& request) const {
-    check_has_no_task(summary(), request);
-    check_shapes(summary(), request);
+    check_request(summary(), request, Takes::nothing_more);
     check_search_use(request.use);
     const std::int64_t vertices = summary().rows;
     std::vector<Index> sources(request.use.rhs_count);

@@ -20,6 +20,18 @@ inline Machine machine_of(const Hardware& hardware) {
   return {cpu_model(), hardware.team.size(), gpu.name, gpu.driver};
 }
 
+/// All but the part and the levels, which take analysis.
+inline MatrixSummary summary_of(const Pattern& pattern, std::string fingerprint,
+                                std::string operation, Precision precision) {
+  return {.fingerprint = std::move(fingerprint),
+          .operation = std::move(operation),
+          .precision = precision,
+          .rows = pattern.rows,
+          .columns = pattern.columns,
+          .entries = pattern.entries(),
+          .levels = {}};
+}
+
 /// What all of them share, whichever device they are on.
 struct Commons {
   explicit Commons(const EngineOptions& options)
@@ -54,6 +66,18 @@ struct Services {
   ~Services() { commons->stop_tuning(); }
   Services(const Services&) = delete;
   Services& operator=(const Services&) = delete;
+
+  /// For one right-hand side, in host memory.
+  [[nodiscard]] PlanKey key_of(const MatrixSummary& matrix, std::string options,
+                               int kernel_version) const {
+    return {.fingerprint = matrix.fingerprint,
+            .operation = matrix.operation,
+            .options = std::move(options),
+            .precision = std::string(name_of(matrix.precision)),
+            .location = std::string(name_of(Location::host)),
+            .machine = machine,
+            .kernel_version = kernel_version};
+  }
 
   std::shared_ptr<Commons> commons;
   Hardware hardware;

@@ -1,12 +1,9 @@
 #include "server/engine/shared_pattern.h"
 
-#include <fmt/format.h>
-
 #include <future>
 #include <utility>
 
 #include "matrix/fingerprint.h"
-#include "sktune/error.h"
 #include "tuner/tuner.h"
 
 namespace sktune {
@@ -16,13 +13,7 @@ SharedPattern::SharedPattern(Services& services, Pattern pattern, Precision prec
     : services_(&services),
       pattern_(std::make_shared<Pattern>(std::move(pattern))),
       naming_(std::move(naming)),
-      summary_{.fingerprint = {},
-               .operation = naming_.operation,
-               .precision = precision,
-               .rows = pattern_->rows,
-               .columns = pattern_->columns,
-               .entries = pattern_->entries(),
-               .levels = {}} {}
+      summary_(summary_of(*pattern_, {}, naming_.operation, precision)) {}
 
 void SharedPattern::finish_construction(Part part) {
   summary_.part = part;
@@ -47,30 +38,11 @@ const SharedPattern::Direction& SharedPattern::direction(bool transposed) {
 
 PlanSlot& SharedPattern::slot(const Use& use) {
   const Direction& way = direction(use.transposed);
-  const int rhs_class = rhs_class_of(use.rhs_count);
-  const std::scoped_lock lock(mutex_);
-  std::shared_ptr<PlanSlot>& slot = slots_[{use.transposed, rhs_class}];
-  if (!slot) {
-    slot = std::make_shared<PlanSlot>(
-        *services_, way.operation,
-        PlanKey{.fingerprint = summary_.fingerprint,
-                .operation = naming_.operation,
-                .options = naming_.options + (use.transposed ? " transposed" : ""),
-                .precision = std::string(name_of(summary_.precision)),
-                .rhs_class = rhs_class,
-                .location = std::string(name_of(Location::host)),
-                .machine = services_->machine,
-                .kernel_version = naming_.kernel_version},
-        way.resident);
-  }
-  return *slot;
-}
-
-void check_square(std::int64_t rows, std::int64_t columns, std::string_view purpose) {
-  if (rows == columns) return;
-  throw Error(
-      Code::invalid_argument, "NOT_SQUARE",
-      fmt::format("{} needs a square matrix, and this one is {} x {}", purpose, rows, columns));
+  return slots_.get(use.transposed ? 1 : 0, use.rhs_count, [&] {
+    const std::string options = naming_.options + (use.transposed ? " transposed" : "");
+    return SlotTable::Recipe{
+        way.operation, services_->key_of(summary_, options, naming_.kernel_version), way.resident};
+  });
 }
 
 }  // namespace sktune

@@ -2,12 +2,11 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
 
-#include "server/engine/plan_slot.h"
+#include "server/engine/slot_table.h"
 
 namespace sktune {
 
@@ -55,11 +54,7 @@ class SharedPattern {
   MatrixSummary summary_;
   std::array<Direction, 2> directions_;
   std::once_flag transposed_;
-  std::mutex mutex_;
-  std::map<std::pair<bool, int>, std::shared_ptr<PlanSlot>> slots_;
+  SlotTable slots_{*services_};
 };
-
-/// Throws NOT_SQUARE, saying that `purpose` needs it.
-void check_square(std::int64_t rows, std::int64_t columns, std::string_view purpose);
 
 }  // namespace sktune

@@ -7,6 +7,7 @@
 
 #include "kernels/triangular/reference.h"
 #include "kernels/triangular/solve_operation.h"
+#include "server/engine/checks.h"
 #include "sktune/error.h"
 
 namespace sktune {

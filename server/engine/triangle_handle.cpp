@@ -4,6 +4,7 @@
 
 #include "kernels/triangular/reference.h"
 #include "server/engine/chain_handle.h"
+#include "server/engine/checks.h"
 #include "server/engine/plan_run.h"
 #include "server/engine/triangle.h"
 
@@ -15,8 +16,7 @@ class TriangleHandle : public ChainHandle {
   using ChainHandle::ChainHandle;
 
   RunResult run(const RunRequest& request) override {
-    check_has_no_task(summary(), request);
-    check_shapes(summary(), request);
+    check_request(summary(), request, Takes::nothing_more);
     const auto triangle = chain(false).steps.front().factor;
     const PlanRun run(triangle->bind(request.use, Runs::perhaps_once), request.use.rhs_count);
     {
@@ -40,10 +40,9 @@ class TriangleHandle : public ChainHandle {
     result.backward_error = error;
     if (!request.verify) return;
 
-    Buffer<std::byte> reference(request.x.size());
-    triangular::solve_by_reference(sweep, values, request.b, reference);
-    result.reference_difference =
-        triangular::relative_difference(summary().precision, request.x, reference, team);
+    result.reference_difference = difference_from_reference(
+        summary().precision, request.x, team,
+        [&](auto x) { triangular::solve_by_reference(sweep, values, request.b, x); });
     check_backward_error(error, triangular::backward_error_bound(sweep, summary().precision));
   }
 };

@@ -7,12 +7,13 @@
 #include <utility>
 
 #include "kernels/stopwatch.h"
-#include "kernels/triangular/reference.h"
 #include "kernels/tridiagonal/reference.h"
 #include "kernels/tridiagonal/solve_operation.h"
 #include "matrix/fingerprint.h"
-#include "server/engine/chain_handle.h"
-#include "server/engine/plan_run.h"
+#include "server/engine/checks.h"
+#include "server/engine/plan_group.h"
+#include "server/engine/slot_table.h"
+#include "server/engine/tridiagonal_input.h"
 #include "tuner/tuner.h"
 
 namespace sktune {
@@ -21,81 +22,45 @@ namespace {
 using tridiagonal::Mode;
 using tridiagonal::Shape;
 
-Shape shape_of(const MatrixInput& matrix, const TridiagonalOptions& options) {
-  check_square(matrix.rows, matrix.columns, "a tridiagonal solve");
-  check_shape(matrix.rows, matrix.columns, 3 * std::clamp<std::int64_t>(matrix.rows, 0, max_rows));
-  const std::int64_t systems = options.systems;
-  if (systems < 0 || (matrix.rows > 0 && (systems == 0 || matrix.rows % systems != 0))) {
-    throw Error(Code::invalid_argument, "BAD_SHAPE",
-                fmt::format("{} rows don't make {} systems of one size", matrix.rows, systems));
-  }
-  if (matrix.rows == 0) return {};
-  // With one system, or one row in each, the two layouts are the same.
-  return {static_cast<Index>(matrix.rows / systems), static_cast<Index>(systems),
-          options.interleaved && systems > 1 && systems < matrix.rows};
-}
-
-/// Where a matrix's values go among the three diagonals.
-ValueOrder order_of(MatrixInput& matrix, const Shape& shape) {
-  const auto places = static_cast<Index>(3 * shape.size());
-  // Coordinates with no indices and no values are a matrix of zeros.
-  const bool is_zero =
-      matrix.format == Format::coo && matrix.values && size_of(*matrix.values) == 0;
-  if (size_of(matrix.outer) == 0 && size_of(matrix.inner) == 0 && !is_zero) {
-    return {static_cast<std::size_t>(places), places, std::nullopt};
-  }
-  auto [pattern, order] = canonicalize(matrix);
-  Buffer<Index> targets(pattern.entries());
-  for (Index row = 0; row < pattern.rows; ++row) {
-    const Index own = shape.row_at(row);
-    for (Index entry = pattern.row_offsets[row]; entry < pattern.row_offsets[row + 1]; ++entry) {
-      const Index column = pattern.column_indices[entry];
-      const int side = column == row ? 0 : column < row ? -1 : 1;
-      if (column != row + (side * shape.row_step()) || own + side < 0 || own + side == shape.rows) {
-        throw Error(Code::invalid_argument, "NOT_TRIDIAGONAL",
-                    "the entry is off the three diagonals of its system", {row, column});
-      }
-      targets[entry] = static_cast<Index>(((side + 1) * shape.size()) + row);
-    }
-  }
-  if (!order.targets) return {order.given_count, places, std::move(targets)};
-  for (Index& target : *order.targets) target = targets[target];
-  return {order.given_count, places, std::move(order.targets)};
+std::string fingerprint_of(const Shape& shape) {
+  return sha256(fmt::format("sktune1 tridiagonal {} {} {}", shape.rows, shape.systems,
+                            shape.interleaved ? "interleaved" : "strided"));
 }
 
 /// The plans of one shape, shared by every handle on it. Values that need pivoting have their own,
 /// since other variants win there. A transpose runs as fast as its matrix, by the same plan.
 class BatchPlans {
  public:
-  BatchPlans(Services& services, const Shape& shape, const MatrixSummary& summary) {
-    for (const bool pivots : {false, true}) {
-      const auto operation = std::make_shared<tridiagonal::SolveOperation>(
-          tridiagonal::Context{shape, pivots, summary.precision, &services.hardware});
-      levels = summarize(operation->levels());
-      for (std::int64_t count = 1; count <= max_rhs_count; count *= 2) {
-        std::shared_ptr<PlanSlot>& slot = slots_[{pivots, rhs_class_of(count)}];
-        if (slot) continue;
-        const PlanKey key{summary.fingerprint,
-                          summary.operation,
-                          pivots ? "pivoting" : "dominant",
-                          std::string(name_of(summary.precision)),
-                          rhs_class_of(count),
-                          std::string(name_of(Location::host)),
-                          services.machine,
-                          tridiagonal::kernel_version};
-        slot = std::make_shared<PlanSlot>(services, operation, key);
-      }
-    }
+  BatchPlans(Services& services, const Shape& shape, Precision precision)
+      : services_(&services), shape_(shape), slots_(services) {
+    summary_.fingerprint = fingerprint_of(shape);
+    summary_.operation = "tridiagonal";
+    summary_.precision = precision;
+    summary_.rows = summary_.columns = shape.size();
+    summary_.entries = entries_of(shape);
+    summary_.levels = summarize(operation(false)->levels());
   }
 
-  [[nodiscard]] PlanSlot& slot(bool pivots, const Use& use) const {
-    return *slots_.at({pivots, rhs_class_of(use.rhs_count)});
-  }
+  [[nodiscard]] const MatrixSummary& summary() const { return summary_; }
 
-  LevelSummary levels;
+  [[nodiscard]] PlanSlot& slot(bool pivots, const Use& use) {
+    return slots_.get(pivots ? 1 : 0, use.rhs_count, [&] {
+      return SlotTable::Recipe{operation(pivots),
+                               services_->key_of(summary_, pivots ? "pivoting" : "dominant",
+                                                 tridiagonal::kernel_version)};
+    });
+  }
 
  private:
-  std::map<std::pair<bool, int>, std::shared_ptr<PlanSlot>> slots_;
+  [[nodiscard]] std::shared_ptr<const Operation> operation(bool pivots) const {
+    return std::make_shared<tridiagonal::SolveOperation>(
+        tridiagonal::Context{shape_, pivots, summary_.precision, &services_->hardware});
+  }
+
+  Services* services_;
+  Shape shape_;
+  MatrixSummary summary_;
+  SlotTable slots_;
 };
 
 /// One set of values, and what has been made of them and learnt about them. Thread-safe.
@@ -126,27 +91,15 @@ class TridiagonalHandle : public Handle {
       : services_(&services),
         shape_(shape),
         order_(std::move(order)),
-        summary_{sha256(fmt::format("sktune1 tridiagonal {} {} {}", shape.rows, shape.systems,
-                                    shape.interleaved ? "interleaved" : "strided")),
-                 "tridiagonal",
-                 options.precision,
-                 Part::whole,
-                 shape.size(),
-                 shape.size(),
-                 entries_of(shape),
-                 {}},
         plans_(services.patterns.get(
-            fmt::format("tridiagonal {} {}", summary_.fingerprint, name_of(options.precision)),
-            [&] { return std::make_shared<BatchPlans>(services, shape, summary_); })),
-        chooser_(options.keep_plan) {
-    summary_.levels = plans_->levels;
-  }
+            fmt::format("tridiagonal {} {}", fingerprint_of(shape), name_of(options.precision)),
+            [&] { return std::make_shared<BatchPlans>(services, shape, options.precision); })),
+        chooser_(options.keep_plan) {}
 
-  [[nodiscard]] const MatrixSummary& summary() const override { return summary_; }
+  [[nodiscard]] const MatrixSummary& summary() const override { return plans_->summary(); }
 
   RunResult run(const RunRequest& request) override {
-    check_has_no_task(summary_, request);
-    check_shapes(summary_, request);
+    check_request(summary(), request, Takes::values);
     const bool is_fresh = request.values != nullptr;
     const auto own = is_fresh ? arranged(std::move(*request.values), order_) : current();
     if (!own) {
@@ -166,11 +119,11 @@ class TridiagonalHandle : public Handle {
   void update_values(ValueArray values) override { replace(std::move(values), order_); }
 
   void update_values(MatrixInput matrix) override {
-    if (!matrix.values) throw Error(Code::invalid_argument, "NO_VALUES", "the update is empty");
-    if (matrix.rows != summary_.rows || matrix.columns != summary_.columns) {
+    check_has_values(matrix);
+    if (matrix.rows != summary().rows || matrix.columns != summary().columns) {
       throw Error(Code::invalid_argument, "PATTERN_CHANGED",
                   fmt::format("the update is {} x {}, and the batch has {} rows", matrix.rows,
-                              matrix.columns, summary_.rows));
+                              matrix.columns, summary().rows));
     }
     const ValueOrder order = order_of(matrix, shape_);
     replace(std::move(*matrix.values), order);
@@ -193,7 +146,7 @@ class TridiagonalHandle : public Handle {
 
   [[nodiscard]] std::shared_ptr<Coefficients> arranged(ValueArray given,
                                                        const ValueOrder& order) const {
-    return std::make_shared<Coefficients>(arrange(std::move(given), order, summary_.precision));
+    return std::make_shared<Coefficients>(arrange(std::move(given), order, summary().precision));
   }
 
   [[nodiscard]] std::shared_ptr<Coefficients> current() const {
@@ -273,20 +226,19 @@ class TridiagonalHandle : public Handle {
     const tridiagonal::Matrix matrix = matrix_of(own, request.use);
     result.backward_error = backward_error(matrix, request.b, request.x, team());
     if (!request.verify) return;
-    Buffer<std::byte> expected(request.x.size());
-    solve_by_reference(matrix, request.b, expected, team());
+    double bound = tridiagonal::backward_error_bound(summary().precision);
     result.reference_difference =
-        triangular::relative_difference(summary_.precision, request.x, expected, team());
-    // Along a very long system, partial pivoting itself can drift past the bound.
-    check_backward_error(*result.backward_error,
-                         std::max(tridiagonal::backward_error_bound(summary_.precision),
-                                  10 * backward_error(matrix, request.b, expected, team())));
+        difference_from_reference(summary().precision, request.x, team(), [&](auto x) {
+          solve_by_reference(matrix, request.b, x, team());
+          // Along a very long system, partial pivoting itself can drift past the bound.
+          bound = std::max(bound, 10 * backward_error(matrix, request.b, x, team()));
+        });
+    check_backward_error(*result.backward_error, bound);
   }
 
   Services* services_;
   Shape shape_;
   ValueOrder order_;
-  MatrixSummary summary_;
   std::shared_ptr<BatchPlans> plans_;
   PlanChooser chooser_;
 

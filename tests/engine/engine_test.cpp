@@ -67,7 +67,7 @@ class EngineTest : public ::testing::Test {
   }
   Engine& engine() { return engine_ ? *engine_ : restart(); }
   Handle& add(MatrixInput matrix, const TriangleOptions& options = {}) {
-    return *engine().find(engine().add_triangle(std::move(matrix), options));
+    return *engine().find(engine().add(std::move(matrix), options));
   }
 
  private:
