@@ -19,7 +19,7 @@ constexpr int final_rounds = 4;
 class Field {
  public:
   Field(const std::vector<SearchSpace>& spaces, const Profile& profile,
-        const std::vector<TimedChoice>& tried, const std::vector<Standings>& races) {
+        const std::vector<TimedChoice>& tried, const std::vector<Standings>& races, Effort effort) {
     const LevelRange levels{0, profile.groups.back().levels.end};
     const auto add_choices = [&](std::size_t count) {
       for (const Side side : {Side::cpu, Side::gpu}) {
@@ -43,6 +43,8 @@ class Field {
     const auto on_gpu = std::ranges::find(
         tried, Side::gpu, [](const TimedChoice& timed) { return timed.choice.side(); });
     if (on_gpu != tried.end()) add_raced_settings(spaces, {levels, on_gpu->choice});
+    // Overlapping the copies gains most on the very matrices whose search takes all the time.
+    if (effort != Effort::quick) essential_ = plans_.size();
     add_paths([&](Location location) { return cheapest_path(profile, {location}); });
     for (const Side side : {Side::gpu, Side::cpu}) {
       add_paths([&](Location) { return cheapest_path(profile, {home_of(side), side}); });
@@ -125,7 +127,7 @@ std::vector<Standings> race(Timer& timer, const Profile& profile,
     races.push_back({Location::device, {}});
   }
 
-  const Field field(timer.problem().spaces(), profile, tried, races);
+  const Field field(timer.problem().spaces(), profile, tried, races, timer.effort());
   std::vector<std::vector<Entrant>> entrants(races.size());
   for (std::size_t index = 0; index < field.plans().size(); ++index) {
     if (index >= field.essential() && timer.spent_seconds() > timer.budget_seconds()) break;
