@@ -219,7 +219,7 @@ Solver make_solver(IterativeMethod method, const Sparse& matrix,
 }  // namespace
 
 void add_cusparse(Peers& peers) {
-  if (int devices = 0; cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) return;
+  if (!cuda::has_device()) return;
   peers.cusparse_product_seconds = product_seconds;
   peers.copy_bytes_per_second = copy_bytes_per_second;
   peers.cusparse_solver = make_solver;

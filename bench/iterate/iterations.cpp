@@ -97,7 +97,7 @@ void run_problem(Engine& engine, const std::string& name, const Options& options
   ours(random_vector(matrix.pattern->rows, 0));  // Lays the plans out, and compiles the kernels.
   task.settings.max_iterations = IterationSettings().max_iterations;
 
-  const int count = wind == 0 ? 1 : options.right_hand_sides;
+  const int count = options.right_hand_sides;
   const Medians own = measure(ours, matrix, count);
   const Medians peer =
       options.peers.cusparse_solver == nullptr

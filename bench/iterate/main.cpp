@@ -22,7 +22,7 @@ int main(int count, char** words) try {
   CLI::App* iterations = app.add_subcommand("iterations");
   iterations->add_option("names", options.names, "poisson2d, poisson3d, windy2d or windy3d");
   iterations->add_option("--db", options.engine.database, "A scratch database")->required();
-  iterations->add_option("--right-hand-sides", options.right_hand_sides, "For BiCGStab")
+  iterations->add_option("--right-hand-sides", options.right_hand_sides)
       ->check(CLI::PositiveNumber);
   CLI11_PARSE(app, count, words);
 #ifdef SKTUNE_HAS_MKL

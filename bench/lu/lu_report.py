@@ -6,7 +6,7 @@ import json
 import statistics
 import sys
 
-PEERS = {"klu": "KLU", "cusolver": "cusolverRf"}
+PEERS = {"klu": "KLU", "cusolver": "cusolverRf", "cudss": "cuDSS"}
 
 
 def main() -> None:

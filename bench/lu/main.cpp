@@ -18,7 +18,7 @@ struct Options {
   std::vector<std::filesystem::path> files;
   EngineOptions engine{.background_tuning = false};
   bool is_quick = false;
-  std::set<std::string> solvers{"sktune", "klu", "cusolver"};
+  std::set<std::string> solvers{"sktune", "klu", "cusolver", "cudss"};
 };
 
 nlohmann::json measure(const Options& options, Engine& engine, const std::filesystem::path& file) {
@@ -29,15 +29,20 @@ nlohmann::json measure(const Options& options, Engine& engine, const std::filesy
   if (options.solvers.contains("sktune")) {
     time_ours(sequence, engine, options.is_quick ? Effort::quick : Effort::normal, figures, plans);
   }
-  if (options.solvers.contains("klu")) time_klu(sequence, figures);
-#ifdef SKTUNE_HAS_CUSOLVER
-  try {
-    if (options.solvers.contains("cusolver")) {
-      time_cusolver(sequence, factor(sequence, engine)->factors(), figures);
+  const auto time_peer = [&](const std::string& peer, const std::function<void()>& time) {
+    try {
+      if (options.solvers.contains(peer)) time();
+    } catch (const std::runtime_error& error) {
+      spdlog::warn("{} on {}: {}", peer, file.string(), error.what());
     }
-  } catch (const std::runtime_error& error) {
-    spdlog::warn("cusolverRf on {}: {}", file.string(), error.what());
-  }
+  };
+  time_peer("klu", [&] { time_klu(sequence, figures); });
+#ifdef SKTUNE_HAS_CUSOLVER
+  time_peer("cusolver",
+            [&] { time_cusolver(sequence, factor(sequence, engine)->factors(), figures); });
+#endif
+#ifdef SKTUNE_HAS_CUDSS
+  time_peer("cudss", [&] { time_cudss(sequence, figures); });
 #endif
   const Machine& machine = engine.machine();
   const std::string name = file.filename();
@@ -55,7 +60,7 @@ nlohmann::json measure(const Options& options, Engine& engine, const std::filesy
 
 int main(int argc, char** argv) try {
   sktune::bench::Options options;
-  CLI::App app("Times a refactorization and a solve beside KLU and cusolverRf.");
+  CLI::App app("Times a refactorization and a solve beside KLU, cusolverRf and cuDSS.");
   app.add_option("files", options.files, "Square matrices")->required();
   app.add_option("--db", options.engine.database, "A scratch database")->required();
   app.add_option("--device", options.engine.device);

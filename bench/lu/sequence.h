@@ -40,7 +40,8 @@ std::shared_ptr<Handle> factor(const Sequence& sequence, Engine& engine);
 void time_ours(const Sequence& sequence, Engine& engine, Effort effort, Figures& figures,
                std::string& plans);
 void time_klu(const Sequence& sequence, Figures& figures);
-/// Adds nothing without a CUDA device.
+/// These add nothing without a CUDA device.
 void time_cusolver(const Sequence& sequence, LuFactors factors, Figures& figures);
+void time_cudss(const Sequence& sequence, Figures& figures);
 
 }  // namespace sktune::bench

@@ -18,6 +18,11 @@ void check(Status status) {
   if (status != 0) throw std::runtime_error("CUDA failed with status " + std::to_string(status));
 }
 
+inline bool has_device() {
+  int devices = 0;
+  return cudaGetDeviceCount(&devices) == cudaSuccess && devices > 0;
+}
+
 /// Calls `create(&object, arguments...)` now and `destroy(object)` in the end.
 template <class Object, class Create, class Destroy, class... Arguments>
 std::shared_ptr<std::remove_pointer_t<Object>> make(Create create, Destroy destroy,
@@ -28,7 +33,9 @@ std::shared_ptr<std::remove_pointer_t<Object>> make(Create create, Destroy destr
 }
 
 inline std::shared_ptr<void> allocate(std::size_t bytes) {
-  return make<void*>(cudaMalloc, cudaFree, std::max<std::size_t>(bytes, 1));
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, std::max<std::size_t>(bytes, 1)));
+  return {memory, cudaFree};
 }
 
 template <class Item>

@@ -205,10 +205,18 @@ class Bench {
       total += times.emplace_back(search(sources_[place], tree_));
       edges.push_back(check(place));
     }
+    if (is_small && total < patience_seconds) {
+      std::vector<std::vector<double>> passes(times.size());
+      for (int pass = 0; pass < (total < 0.02 ? 7 : 1); ++pass) {
+        for (std::size_t place = 0; place < times.size(); ++place) {
+          passes[place].push_back(search(sources_[place], tree_));
+        }
+      }
+      std::ranges::transform(passes, times.begin(), [](const auto& each) { return median(each); });
+    }
     total = 0;
     double seconds_per_edge = 0;  // For Graph500's harmonic mean.
     for (std::size_t place = 0; place < times.size(); ++place) {
-      if (is_small) times[place] = search(sources_[place], tree_);
       total += times[place];
       seconds_per_edge += times[place] / edges[place];
     }
@@ -283,8 +291,8 @@ bool run(const Options& options, std::span<char*> names) {
     if (hardware.gpu) part("usual", [&] { bench.time_usual(Side::gpu); });
     part("usual", [&] { bench.time_usual(Side::cpu); });
     part("each", [&] { bench.time_each(); });
-    part("peers", [&] { bench.time_peers(); });
     part("tuned", [&] { bench.time_tuned(hardware); });
+    part("peers", [&] { bench.time_peers(); });
     part("cpu", [&] { bench.time_tuned(cpu_only, "CPU only"); });
     if (!options.export_file.empty()) bench.export_to(options.export_file);
   }

@@ -85,7 +85,7 @@ class Solver {
 }  // namespace
 
 void time_cusparse(const System& system, bool resident_only, Figures& figures) {
-  if (int devices = 0; cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) return;
+  if (!cuda::has_device()) return;
   const std::size_t bytes = system.b.size();
   const auto host_b = make<void*>(cudaMallocHost, cudaFreeHost, bytes);
   const auto host_x = make<void*>(cudaMallocHost, cudaFreeHost, bytes);

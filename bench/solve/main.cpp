@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "bench/solve/ours.h"
+#include "kernels/stopwatch.h"
 
 namespace sktune::bench {
 namespace {
@@ -21,6 +22,26 @@ struct Options {
   Effort effort = Effort::normal;
 };
 
+/// A shared machine's speed changes from moment to moment, so solvers that are quick take turns.
+Figures in_rounds(const std::function<void(Figures&)>& time_all) {
+  constexpr double seconds = 1;
+  constexpr int most_rounds = 5;
+  std::map<std::string, std::vector<double>> samples;
+  const Stopwatch stopwatch;
+  for (int rounds = 1; true; ++rounds) {
+    Figures round;
+    time_all(round);
+    for (const auto& [name, figure] : round) samples[name].push_back(figure);
+    const bool has_middle = rounds % 2 == 1;
+    if (rounds == most_rounds ||
+        (has_middle && stopwatch.seconds() * (rounds + 2) / rounds > seconds))
+      break;
+  }
+  Figures medians;
+  for (const auto& [name, each] : samples) medians[name] = median(each);
+  return medians;
+}
+
 void run(const Options& options) {
   Engine engine(options.engine);
   Hardware hardware(options.engine.device, options.engine.threads);
@@ -28,16 +49,19 @@ void run(const Options& options) {
     const System system(file, options.upper, options.single ? Precision::f32 : Precision::f64,
                         options.columns, hardware.team);
     Figures figures;
-    const auto plans = options.resident_only
-                           ? time_resident(system, hardware, options.effort, figures)
-                           : time_ours(system, engine, hardware, options.effort, figures);
-    if (!options.resident_only) time_serial(system, figures);
+    const auto [plans, time_plans] =
+        options.resident_only ? tune_resident(system, hardware, options.effort)
+                              : tune_ours(system, engine, hardware, options.effort, figures);
+    figures.merge(in_rounds([&](Figures& round) {
+      time_plans(round);
+      if (!options.resident_only) time_serial(system, round);
 #ifdef SKTUNE_HAS_MKL
-    if (!options.resident_only) time_mkl(system, figures);
+      if (!options.resident_only) time_mkl(system, round);
 #endif
 #ifdef SKTUNE_HAS_CUSPARSE
-    if (hardware.gpu) time_cusparse(system, options.resident_only, figures);
+      if (hardware.gpu) time_cusparse(system, options.resident_only, round);
 #endif
+    }));
     const Machine& machine = engine.machine();
     const Index rows = system.pattern().rows;
     const Index entries = system.pattern().entries();

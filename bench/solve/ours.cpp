@@ -52,80 +52,96 @@ double time_plan(const System& system, Hardware& hardware, const std::string& na
       });
 }
 
-std::vector<TuningRecord> time_engine(const System& system, Engine& engine, Effort effort,
-                                      Figures& figures) {
-  Buffer<std::byte> b = system.b;
-  Buffer<std::byte> x(b.size(), std::byte{});
-  const std::array pins{engine.pin(b), engine.pin(x)};
-  const Pattern& pattern = system.pattern();
+/// Tunes a handle, and keeps it for timing. The one-off figures go straight into `figures`.
+struct Served {
+  Served(const System& system, Engine& engine, Effort effort, Figures& figures);
+  ~Served() {
+    engine.forget_plans(handle->summary().fingerprint);
+    engine.release(name);
+  }
+  Served(const Served&) = delete;
+  Served& operator=(const Served&) = delete;
+
+  void solve() { handle->run({use, b, x}); }
+  double time(const std::string& plan) {
+    return system.time(plan, [&] { solve(); }, [&] { return std::span(x); });
+  }
+
+  const System& system;
+  Engine& engine;
   const Use use{.rhs_count = system.columns};
-  MatrixInput input{Format::csr,         pattern.rows,           pattern.columns,
-                    pattern.row_offsets, pattern.column_indices, *system.values};
+  Buffer<std::byte> b = system.b;
+  Buffer<std::byte> x = b;
+  const std::array<std::shared_ptr<void>, 2> pins{engine.pin(b), engine.pin(x)};
   std::string name;
   std::shared_ptr<Handle> handle;
-  const auto solve = [&] { handle->run({use, b, x}); };
-  const auto fetch = [&] { return std::span(x); };
+};
 
+Served::Served(const System& system, Engine& engine, Effort effort, Figures& figures)
+    : system(system), engine(engine) {
+  const Pattern& pattern = system.pattern();
+  MatrixInput input{Format::csr,         pattern.rows,           pattern.columns,
+                    pattern.row_offsets, pattern.column_indices, *system.values};
   figures["upload"] = seconds_of([&] {
     name = engine.add(std::move(input), TriangleOptions{.precision = system.precision});
     handle = engine.find(name);
   });
-  figures["first_answer"] = seconds_of(solve);
-  figures["estimated"] = system.time("the estimated plan", solve, fetch);
+  figures["first_answer"] = seconds_of([&] { solve(); });
+  figures["estimated"] = time("the estimated plan");
   figures["tuning"] = seconds_of([&] { handle->tune({use, effort}, {}); });
-  figures["host"] = system.time("the tuned plan", solve, fetch);
 
   std::vector<double> updates(3);
   for (double& seconds : updates) {
     ValueArray values = *system.values;
     seconds = seconds_of([&] {
-      handle->update_values(std::move(values));
-      solve();
-    });
+                handle->update_values(std::move(values));
+                solve();
+              }) -
+              seconds_of([&] { solve(); });
   }
-  figures["new_values"] = median(updates) - figures["host"];
-
-  auto records = engine.stored_plans(handle->summary().fingerprint, Detail::summary);
-  engine.forget_plans(handle->summary().fingerprint);
-  engine.release(name);
-  return records;
+  figures["new_values"] = median(updates);
 }
 
 }  // namespace
 
-std::map<std::string, std::string> time_ours(const System& system, Engine& engine,
-                                             Hardware& hardware, Effort effort, Figures& figures) {
-  std::map<std::string, std::string> plans;
-  const auto add = [&](const std::string& name, const RaceResult& result, Location location) {
+Tuned tune_ours(const System& system, Engine& engine, Hardware& hardware, Effort effort,
+                Figures& figures) {
+  const auto served = std::make_shared<Served>(system, engine, effort, figures);
+  Plans plans;
+  const auto add = [&](const std::string& name, const RaceResult& result) {
     plans[name] = result.plan;
     figures[name + "_recorded"] = result.seconds;
-    figures[name] = time_plan(system, hardware, name, result.plan, location, figures);
   };
-  for (const TuningRecord& record : time_engine(system, engine, effort, figures)) {
+  for (const TuningRecord& record :
+       engine.stored_plans(served->handle->summary().fingerprint, Detail::summary)) {
     for (const RaceResult& result : record.race) {
       figures.emplace(record.key.location + "_race_" + result.devices, result.seconds);
     }
-    if (record.key.location == name_of(Location::device)) {
-      add("resident", record.race.front(), Location::device);
-      continue;
-    }
-    plans["host"] = record.payload;
-    figures["host_recorded"] = record.plan_seconds;
-    add("cpu", *std::ranges::find(record.race, "cpu", &RaceResult::devices), Location::host);
+    const bool is_resident = record.key.location == name_of(Location::device);
+    add(is_resident ? "resident" : "host", record.race.front());
+    if (!is_resident) add("cpu", *std::ranges::find(record.race, "cpu", &RaceResult::devices));
   }
-  return plans;
+  return {plans, [&system, &hardware, served, plans](Figures& round) {
+            for (const auto& [name, plan] : plans) {
+              const Location location = name == "resident" ? Location::device : Location::host;
+              round[name] = name == "host"
+                                ? served->time("the tuned plan")
+                                : time_plan(system, hardware, name, plan, location, round);
+            }
+          }};
 }
 
-std::map<std::string, std::string> time_resident(const System& system, Hardware& hardware,
-                                                 Effort effort, Figures& figures) {
+Tuned tune_resident(const System& system, Hardware& hardware, Effort effort) {
   if (!hardware.gpu) throw std::runtime_error("resident vectors need an OpenCL device");
   const triangular::SolveOperation operation({system.sweep, system.precision, &hardware});
   const LevelRange levels = system.sweep->all_levels();
   Pace pace;
   Timer timer(operation, system.columns, effort, pace, {});
   const std::string plan = to_text(Plan{{levels, search(timer, Side::gpu, levels).at(0).choice}});
-  figures["resident"] = time_plan(system, hardware, "resident", plan, Location::device, figures);
-  return {{"resident", plan}};
+  return {{{"resident", plan}}, [&system, &hardware, plan](Figures& round) {
+            round["resident"] =
+                time_plan(system, hardware, "resident", plan, Location::device, round);
+          }};
 }
 
 }  // namespace sktune::bench

@@ -7,13 +7,18 @@
 
 namespace sktune::bench {
 
-/// Tunes the system, and returns the plan behind each figure. Host to host goes through `engine`.
-/// The resident plan and the fastest all-CPU one, which it doesn't serve, run on `hardware`.
-std::map<std::string, std::string> time_ours(const System& system, Engine& engine,
-                                             Hardware& hardware, Effort effort, Figures& figures);
+using Plans = std::map<std::string, std::string>;
 
-/// Only the GPU's part of the tuner's search, and only its winner with resident vectors.
-std::map<std::string, std::string> time_resident(const System& system, Hardware& hardware,
-                                                 Effort effort, Figures& figures);
+struct Tuned {
+  Plans plans;  ///< By the name of their figure.
+  std::function<void(Figures&)> time_plans;
+};
+
+/// Adds the costs of getting started to `figures`.
+Tuned tune_ours(const System& system, Engine& engine, Hardware& hardware, Effort effort,
+                Figures& figures);
+
+/// Only the GPU's part of the tuner's search, whose winner runs with resident vectors.
+Tuned tune_resident(const System& system, Hardware& hardware, Effort effort);
 
 }  // namespace sktune::bench

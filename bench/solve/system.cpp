@@ -41,7 +41,7 @@ double System::time(const std::string& solver, const std::function<void()>& solv
                     const std::function<std::span<std::byte>()>& fetch) const {
   constexpr int least_runs = 11;
   constexpr int most_runs = 2001;
-  constexpr double sampling_seconds = 0.01;
+  constexpr double sampling_seconds = 0.005;
   std::ranges::fill(fetch(), std::byte{0xff});
   // The last solver's threads may still be spinning.
   std::this_thread::sleep_for(std::chrono::milliseconds(10));
