@@ -68,6 +68,11 @@ INLINE void publish(global bits* words, const bits* values, uint count) {
   }
 }
 
+// Whoever sees what this item does after the fence sees what it did before, in any work-group.
+INLINE void fence_device(void) {
+  __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
+}
+
 // As `peek`, but through the nearest cache, so it may go on seeing an older value.
 INLINE void glance_at_pair(global bits* words, bits* seen) {
   __asm__ volatile("ld.relaxed.cta.global.v2." PTX_BITS " {%0, %1}, [%2];"
@@ -200,6 +205,7 @@ INLINE void publish(global bits* words, const bits* values, uint count) {
   for (uint k = 0; k < count; ++k) exchange_atomically(words + k, values[k]);
 }
 
+#define fence_device() mem_fence(CLK_GLOBAL_MEM_FENCE)
 #define glance_at_pair(words, seen) peek(words, seen, 2)
 #define stream_word(place) (*(place))
 #define stream_real(place) (*(place))

@@ -43,10 +43,12 @@ class DeviceSpace : public Space {
                          groups_per_unit * device.info().compute_units)),
         maps_(std::move(maps)),
         scalars_(device.allocate(sizeof(Real) * dimensions.scalars)),
-        partials_(device.allocate(sizeof(Real) * 2 * groups_)) {
+        partials_(device.allocate(sizeof(Real) * 2 * groups_)),
+        arrivals_(device.allocate(sizeof(std::uint32_t))) {
     std::vector<double> initial(dimensions.scalars, 0);
     initial[one.index] = 1;
     DeviceSpace::set(one, initial);
+    queue().fill(arrivals_, 0);
   }
 
   /// A breakdown's alarm must not be left for the next holder of the queue.
@@ -98,18 +100,29 @@ class DeviceSpace : public Space {
       factors.negated |= static_cast<std::uint32_t>(term(rank).is_negated) << rank;
     }
     const auto source = [&](int rank) { return KernelArgument(buffer(term(rank).vector)); };
-    queue().launch(
-        *run_pass_, groups_, group_items,
-        {dimensions_.rows, scalars_, KernelArgument(std::as_bytes(std::span(&factors, 1))),
-         buffer(both[0].target), source(0), source(1), source(2), buffer(both[1].target), source(3),
-         source(4), source(5), buffer(totals[0].left), buffer(totals[0].right),
-         buffer(totals[1].left), buffer(totals[1].right), partials_});
-    if (sums.size() == 0) return;
     const auto word = [](const Sum& sum) {
       return word_of(sum.target.index, static_cast<int>(sum.reduction));
     };
-    queue().launch(*finish_sums_, 1, group_items,
-                   {scalars_, partials_, groups_, static_cast<int>(sums.size()), word(totals[0]),
+    queue().launch(*run_pass_, groups_, group_items,
+                   {dimensions_.rows,
+                    scalars_,
+                    KernelArgument(std::as_bytes(std::span(&factors, 1))),
+                    buffer(both[0].target),
+                    source(0),
+                    source(1),
+                    source(2),
+                    buffer(both[1].target),
+                    source(3),
+                    source(4),
+                    source(5),
+                    buffer(totals[0].left),
+                    buffer(totals[0].right),
+                    buffer(totals[1].left),
+                    buffer(totals[1].right),
+                    partials_,
+                    arrivals_,
+                    static_cast<int>(sums.size()),
+                    word(totals[0]),
                     word(totals[1])});
   }
 
@@ -122,11 +135,6 @@ class DeviceSpace : public Space {
   }
 
  private:
-  [[nodiscard]] const Kernel* compile(const std::string& name) const {
-    return &device_->kernel(passes_cl, name, dimensions_.precision,
-                            fmt::format("-DGROUP_ITEMS={}", group_items));
-  }
-
   [[nodiscard]] const DeviceBuffer& buffer(Vector vector) const {
     return vector.index < 0 ? none_ : vectors_[vector.index];
   }
@@ -144,11 +152,12 @@ class DeviceSpace : public Space {
   Dimensions dimensions_;
   int groups_;
   std::vector<const Stage*> maps_;
-  const Kernel* run_pass_ = compile("run_pass");
-  const Kernel* finish_sums_ = compile("finish_sums");
+  const Kernel* run_pass_ = &device_->kernel(passes_cl, "run_pass", dimensions_.precision,
+                                             fmt::format("-DGROUP_ITEMS={}", group_items));
   DeviceBuffer none_;
   DeviceBuffer scalars_;
   DeviceBuffer partials_;
+  DeviceBuffer arrivals_;
   std::vector<DeviceBuffer> vectors_;
   std::deque<std::vector<Real>> in_flight_;  ///< Host memory that queued copies name.
   std::optional<Turn> turn_;
