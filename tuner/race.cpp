@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/stopwatch.h"
 #include "tuner/path.h"
 
 namespace sktune {
@@ -13,7 +12,10 @@ constexpr double close_behind = 1.12;
 constexpr std::size_t most_choices = 3;
 /// Only so many plans keep their memory for the final rounds, at each location.
 constexpr std::size_t most_finalists = 3;
-constexpr int final_rounds = 4;
+constexpr int least_final_rounds = 4;
+constexpr int most_final_rounds = 16;
+/// Quick plans get further rounds for so long, since a neighbour's load comes and goes in less.
+constexpr double final_seconds = 0.15;
 
 /// The plans to try, the most important first.
 class Field {
@@ -87,7 +89,12 @@ struct Entrant {
   std::vector<double> rounds;
   std::shared_ptr<Trial> trial;  ///< Null once it is out of the running.
 
-  [[nodiscard]] double seconds() const { return median(rounds); }
+  /// The lower quartile, since whatever else runs on the machine can only add time.
+  [[nodiscard]] double seconds() const {
+    std::vector<double> sorted = rounds;
+    std::ranges::sort(sorted);
+    return sorted[sorted.size() / 4];
+  }
 };
 
 void rank(std::vector<Entrant>& entrants) {
@@ -101,8 +108,12 @@ void rank(std::vector<Entrant>& entrants) {
 
 /// Takes the finalists in turn, so that a passing disturbance can't decide the race.
 void run_final(Timer& timer, std::vector<Entrant>& entrants, Location location) {
-  for (int round = 0; round < final_rounds; ++round) {
+  const double end_seconds = timer.spent_seconds() + final_seconds;
+  for (int round = 0; round < most_final_rounds; ++round) {
     if (timer.spent_seconds() > 1.2 * timer.budget_seconds()) break;
+    if (round >= least_final_rounds &&
+        (timer.effort() == Effort::quick || timer.spent_seconds() > end_seconds))
+      break;
     for (Entrant& entrant : entrants) {
       if (entrant.trial) entrant.rounds.push_back(timer.seconds(*entrant.trial, location));
     }
