@@ -1,9 +1,12 @@
-// Times breadth-first searches beside their peers. Each figure is a line of JSON, printed as soon
-// as it is measured and its answers are checked.
+// Times breadth-first searches beside their peers, checks their answers, and prints a line of JSON
+// for each figure.
 #include <fmt/core.h>
 #include <getopt.h>
 
 #include <cstdio>
+#include <map>
+#include <numeric>
+#include <utility>
 
 #include "bench/search/graphs.h"
 #include "kernels/search/check.h"
@@ -120,13 +123,29 @@ class Bench {
   }
 
   void time_peers() {
-    Buffer<Index> queue(graph_->vertices());
-    time("serial queue", slow_seconds, [&](Index source, std::span<Index> tree) {
-      return seconds_of([&] { serial_queue(graph_->outgoing(), source, tree, queue.data()); });
+    time("serial queue", slow_seconds, [this](Index source, std::span<Index> tree) {
+      return seconds_of([&] { serial_queue(graph_->outgoing(), source, tree, queue_.data()); });
     });
 #ifdef SKTUNE_HAS_GRAPHBLAS
     time("GraphBLAS", slow_seconds, graphblas_search(graph_->outgoing(), hardware_.team.size()));
 #endif
+  }
+
+  /// A check leaves a small graph in other cores' caches, and a shared machine's speed changes from
+  /// moment to moment. So quick figures are timed again, in turns and without checks.
+  void finish() {
+    constexpr int rounds = 5;
+    std::map<std::pair<Figure*, std::size_t>, std::vector<double>> samples;
+    for (int round = 0; round < rounds; ++round) {
+      for (Figure& figure : unfinished_) {
+        figure.search(sources_.back(), tree_);
+        for (std::size_t place = 0; place < figure.times.size(); ++place) {
+          samples[{&figure, place}].push_back(figure.search(sources_[place], tree_));
+        }
+      }
+    }
+    for (const auto& [search, each] : samples) search.first->times[search.second] = median(each);
+    for (const Figure& figure : std::exchange(unfinished_, {})) print(figure);
   }
 
   /// As int32: the counts of vertices and sources, CSR, the sources, and the first one's depths.
@@ -144,6 +163,13 @@ class Bench {
   }
 
  private:
+  struct Figure {
+    std::string name;
+    std::string rule;
+    Search search;
+    std::vector<double> times = {};  ///< For each source.
+  };
+
   struct Known {
     Buffer<Index> depths;
     double edges = 0;
@@ -152,15 +178,14 @@ class Bench {
   void time_rule(const std::string& figure, const std::shared_ptr<Context>& context, Rule rule,
                  Location location,
                  double patience_seconds = std::numeric_limits<double>::infinity()) {
-    const Searcher searcher(context, std::move(rule));
-    if (searcher.rule().uses(Side::gpu)) resident_ = context->resident();
+    const auto searcher = std::make_shared<Searcher>(context, std::move(rule));
+    if (searcher->rule().uses(Side::gpu)) resident_ = context->resident();
     const bool is_resident = location == Location::device;
-    search::Journey journey;
-    std::string text = searcher.rule().describe(search::Classes(graph_->edges()));
+    std::string text = searcher->rule().describe(search::Classes(graph_->edges()));
     std::ranges::replace(text, '\n', ';');
-    const auto run = [&](Index source, std::span<Index> tree) {
+    const auto run = [=, this](Index source, std::span<Index> tree) {
       const double seconds = seconds_of([&] {
-        searcher.attempt(source, {tree, is_resident ? &device_tree_ : nullptr}, journey);
+        searcher->attempt(source, {tree, is_resident ? &device_tree_ : nullptr}, journey_);
       });
       if (is_resident) {
         Queue queue = hardware_.gpu->take_queue();
@@ -172,14 +197,14 @@ class Bench {
     time(figure, patience_seconds, run, text);
   }
 
-  /// Returns the edges that Graph500 counts: each undirected one in the source's part, once. It
+  /// Also finds the edges that Graph500 counts: each undirected one in the source's part, once. It
   /// would count loops and repeats too, which the generated graphs have dropped.
-  double check(std::size_t place) {
+  void check(std::size_t place) {
     auto& [depths, edges] = known_[place];
     if (const auto flaw = find_flaw(*graph_, sources_[place], tree_, hardware_.team, depths)) {
       throw Error(Code::internal, "VERIFY_FAILED", "a search of " + name_ + " is wrong", {*flaw});
     }
-    if (!depths.empty()) return edges;
+    if (!depths.empty()) return;
     depths.resize(graph_->vertices());
     std::atomic<std::int64_t> ends = 0;
     hardware_.team.for_pieces(graph_->vertices(), 1 << 16, [&](Index first, Index end) {
@@ -190,47 +215,42 @@ class Bench {
       }
       ends += own;
     });
-    return edges = static_cast<double>(ends) / 2;
+    edges = static_cast<double>(ends) / 2;
   }
 
-  void time(const std::string& figure, double patience_seconds, const Search& search,
+  void time(const std::string& name, double patience_seconds, const Search& search,
             const std::string& rule = {}) {
     search(sources_.back(), tree_);
-    // A check leaves a small graph in other cores' caches, so its searches are timed in a row.
-    const bool is_small = graph_->vertices() < 1 << 19;
-    std::vector<double> times;
-    std::vector<double> edges;
+    Figure figure{name, rule, search};
     double total = 0;
     for (std::size_t place = 0; place < sources_.size() && total < patience_seconds; ++place) {
-      total += times.emplace_back(search(sources_[place], tree_));
-      edges.push_back(check(place));
+      total += figure.times.emplace_back(search(sources_[place], tree_));
+      check(place);
     }
-    if (is_small && total < patience_seconds) {
-      std::vector<std::vector<double>> passes(times.size());
-      for (int pass = 0; pass < (total < 0.02 ? 7 : 1); ++pass) {
-        for (std::size_t place = 0; place < times.size(); ++place) {
-          passes[place].push_back(search(sources_[place], tree_));
-        }
-      }
-      std::ranges::transform(passes, times.begin(), [](const auto& each) { return median(each); });
+    if (graph_->vertices() < 1 << 19 && total < slow_seconds / 10) {
+      unfinished_.push_back(std::move(figure));
+    } else {
+      print(figure);
     }
-    total = 0;
+  }
+
+  void print(const Figure& figure) const {
+    const std::vector<double>& times = figure.times;
     double seconds_per_edge = 0;  // For Graph500's harmonic mean.
     for (std::size_t place = 0; place < times.size(); ++place) {
-      total += times[place];
-      seconds_per_edge += times[place] / edges[place];
+      seconds_per_edge += times[place] / known_[place].edges;
     }
     const auto count = static_cast<double>(times.size());
     fmt::print(R"({{"graph": "{}", "figure": "{}", "searches": {}, "mean_seconds": {:.4g}, )"
                R"("median_seconds": {:.4g}, "edges_per_second": {:.4g}, "vertices": {}, )"
-               R"("entries": {}, "clock_seconds": {:.1f}, "rule": "{}"}})"
+               R"("entries": {}, "rule": "{}"}})"
                "\n",
-               name_, figure, times.size(), total / count, median(times), count / seconds_per_edge,
-               graph_->vertices(), graph_->edges(), clock_.seconds(), rule);
+               name_, figure.name, times.size(), std::reduce(times.begin(), times.end()) / count,
+               median(times), count / seconds_per_edge, graph_->vertices(), graph_->edges(),
+               figure.rule);
     std::fflush(stdout);
   }
 
-  Stopwatch clock_;
   const Options& options_;
   Hardware& hardware_;
   std::string name_;
@@ -239,9 +259,12 @@ class Bench {
   std::vector<Index> sources_;
   std::vector<Known> known_;
   Buffer<Index> tree_;
+  Buffer<Index> queue_ = Buffer<Index>(graph_->vertices());
+  search::Journey journey_;
   std::shared_ptr<void> pin_;
   DeviceBuffer device_tree_;
   std::shared_ptr<search::DeviceGraph> resident_;  ///< Kept from one figure to the next.
+  std::vector<Figure> unfinished_;
 };
 
 std::optional<Options> parse(int count, char** words) {
@@ -294,6 +317,7 @@ bool run(const Options& options, std::span<char*> names) {
     part("tuned", [&] { bench.time_tuned(hardware); });
     part("peers", [&] { bench.time_peers(); });
     part("cpu", [&] { bench.time_tuned(cpu_only, "CPU only"); });
+    bench.finish();
     if (!options.export_file.empty()) bench.export_to(options.export_file);
   }
   return succeeded;

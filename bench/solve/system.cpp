@@ -42,7 +42,8 @@ double System::time(const std::string& solver, const std::function<void()>& solv
   constexpr int least_runs = 11;
   constexpr int most_runs = 2001;
   constexpr double sampling_seconds = 0.005;
-  std::ranges::fill(fetch(), std::byte{0xff});
+  // Huge, but not NaN: MKL's threaded upper solve lets a NaN in the old x spoil the new one.
+  std::ranges::fill(fetch(), std::byte{0x55});
   // The last solver's threads may still be spinning.
   std::this_thread::sleep_for(std::chrono::milliseconds(10));
   solve();

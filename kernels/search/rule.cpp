@@ -96,9 +96,11 @@ std::vector<SearchSpace> spaces_for(const Graph& graph, const Hardware& hardware
   add_links(team);
   if (hardware.team.size() > 1 && is_small(graph)) add_start(team, "threads", 1);
   SearchSpace& queue = add("cpu.queue");
-  forms.insert(forms.begin(), Links::one_by_one);
+  forms.insert(forms.begin(), {Links::plain, Links::chained});
   add_links(queue);
-  if (is_small(graph)) add_start(queue, "links", static_cast<int>(Links::one_by_one));
+  for (const Links form : {Links::chained, Links::plain}) {
+    if (is_small(graph)) add_start(queue, "links", static_cast<int>(form));
+  }
   if (!hardware.gpu) return spaces;
 
   SearchSpace& pull = add("gpu.pull");

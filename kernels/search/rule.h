@@ -14,7 +14,7 @@ namespace sktune::search {
 /// The setting `links` of the CPU's variants: how a push goes through a frontier's edges.
 /// `tiled` is `packed` on the graph's `Tiling`, and holds for all of a rule that is only on the
 /// CPU.
-enum class Links : std::uint8_t { one_by_one, batched, packed, tiled };
+enum class Links : std::uint8_t { plain, chained, batched, packed, tiled };
 
 /// The variants that this hardware can run, with their parameters.
 std::vector<SearchSpace> spaces_for(const Graph& graph, const Hardware& hardware);

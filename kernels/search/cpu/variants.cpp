@@ -10,7 +10,7 @@ namespace {
 
 /// Whether it is the plain queue for a whole search, which then needs no bitmap and no classes.
 bool chases(const Graph& graph, const Rule::Clause& clause) {
-  return clause.choice.variant == "cpu.queue" && links_of(clause.choice) == Links::one_by_one &&
+  return clause.choice.variant == "cpu.queue" && links_of(clause.choice) < Links::batched &&
          std::popcount(clause.classes) == Classes(graph.edges()).count();
 }
 
@@ -35,7 +35,7 @@ void clear(std::span<Index> tree, Team* helpers) {
 }  // namespace
 
 Links links_of(const Choice& choice) {
-  return static_cast<Links>(setting(choice, "links", static_cast<int>(Links::one_by_one)));
+  return static_cast<Links>(setting(choice, "links", static_cast<int>(Links::plain)));
 }
 
 bool wants_helpers(const Graph& graph, const Choice& choice) {
@@ -43,7 +43,8 @@ bool wants_helpers(const Graph& graph, const Choice& choice) {
 }
 
 void prepare_on_cpu(const Graph& graph, Team& team, const Rule::Clause& clause) {
-  if (chases(graph, clause)) static_cast<void>(graph.chained(team));
+  if (chases(graph, clause) && links_of(clause.choice) == Links::chained)
+    static_cast<void>(graph.chained(team));
   if (links_of(clause.choice) >= Links::packed) static_cast<void>(graph.packed(team));
   if (setting(clause.choice, "eagerness", 0) > 0) static_cast<void>(graph.incoming(team));
 }
@@ -69,12 +70,19 @@ void expand_on_cpu(const Graph& graph, Team& team, const Rule::Clause& clause, H
   Stint stint(graph, team, clause, state, tree, journey);
   const auto run = [&](auto rows) {
     if (members == 1 || !stint.run_together(rows, team, members)) {
-      stint.run_alone(rows, links != Links::one_by_one);
+      stint.run_alone(rows, links >= Links::batched);
     }
   };
   if (chases(graph, clause) && journey.ticks.empty()) {
     state.chased.resize(graph.vertices());
-    chase(graph.chained(team), state.queue[0], tree, state.chased.data(), journey.sizes);
+    ChainedRows::Link& source = state.chased[0] = {static_cast<std::uint32_t>(state.queue[0]), 0};
+    if (links == Links::chained) {
+      const ChainedRows& rows = graph.chained(team);
+      source.next = rows.firsts[source.target];
+      chase(rows.links.data(), tree, &source, journey.sizes);
+    } else {
+      chase(&graph.outgoing(), tree, &source, journey.sizes);
+    }
     journey.frontier = {.depth = static_cast<Index>(journey.sizes.size())};
   } else if (links >= Links::packed) {
     run(PackLinks(graph.packed(team)));
