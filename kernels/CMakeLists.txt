@@ -8,6 +8,7 @@ add_library(sktune_kernels
   plan.cpp
   resident.cpp
   test_vectors.cpp
+  vector_problem.cpp
   variant_table.cpp
   cpu/quota.cpp
   cpu/team.cpp

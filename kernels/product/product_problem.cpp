@@ -1,7 +1,7 @@
 #include "kernels/product/product_problem.h"
 
 #include "kernels/product/multiplier.h"
-#include "kernels/test_vectors.h"
+#include "kernels/vector_problem.h"
 
 namespace sktune::product {
 namespace {
@@ -20,74 +20,29 @@ ValueArray bounded_values(const Pattern& pattern, Team& team) {
   return values;
 }
 
-class ProductTrial : public Trial {
- public:
-  ProductTrial(TestVectors& vectors, Multiplier multiplier)
-      : vectors_(&vectors), multiplier_(std::move(multiplier)) {}
-
-  bool matches(Location location) override {
-    vectors_->poison_result();
-    return multiplier_.attempt(vectors_->operands(location), location) &&
-           vectors_->result_matches(location);
-  }
-
-  void run(Location location) override {
-    if (!multiplier_.attempt(vectors_->operands(location), location)) {
-      refuse_plan("a trial run failed");
-    }
-  }
-
-  std::vector<double> trace() override { return {}; }
-
- private:
-  TestVectors* vectors_;
-  Multiplier multiplier_;
-};
-
-class ProductProblem : public Problem {
- public:
-  ProductProblem(Context context, Index columns)
-      : context_(std::move(context)),
-        columns_(columns),
-        values_(with_real(context_.precision,
-                          [&]<class Real>(Real) {
-                            return std::make_shared<ValueArray>(
-                                bounded_values<Real>(*context_.pattern, context_.hardware->team));
-                          })),
-        vectors_(*context_.hardware, context_.precision,
-                 {context_.pattern->columns, context_.pattern->rows, columns}, [&](auto x, auto y) {
-                   multiply_by_reference(*context_.pattern, *values_, {1, x, y});
-                 }) {}
-
-  [[nodiscard]] std::vector<SearchSpace> spaces() const override {
-    return spaces_of(variants_for(context_), context_, columns_);
-  }
-
-  [[nodiscard]] Choice in_level_order(Choice choice) const override { return choice; }
-
-  std::unique_ptr<Trial> prepare(const Plan& plan) override {
-    return std::make_unique<ProductTrial>(
-        vectors_, Multiplier(std::make_shared<MultiplierSchedule>(context_, plan), values_));
-  }
-
-  /// The one level's time is the whole run's.
-  std::unique_ptr<Trial> prepare_trace(const Choice& /*choice*/, Index /*group_size*/) override {
-    return nullptr;
-  }
-
-  Crossing measure_crossing() override { return vectors_.measure_crossing(); }
-
- private:
-  Context context_;
-  Index columns_;
-  std::shared_ptr<const ValueArray> values_;
-  TestVectors vectors_;
-};
-
 }  // namespace
 
 std::unique_ptr<Problem> make_problem(const Context& context, Index columns) {
-  return std::make_unique<ProductProblem>(context, columns);
+  const Pattern& pattern = *context.pattern;
+  const auto values =
+      std::make_shared<const ValueArray>(with_real(context.precision, [&]<class Real>(Real) {
+        return bounded_values<Real>(pattern, context.hardware->team);
+      }));
+  return sktune::make_problem({
+      .hardware = context.hardware,
+      .precision = context.precision,
+      .shape = {pattern.columns, pattern.rows, columns},
+      .spaces = spaces_of(variants_for(context), context, columns),
+      .reference = [=](auto x,
+                       auto y) { multiply_by_reference(*context.pattern, *values, {1, x, y}); },
+      .prepare = [=](const Plan& plan) -> Attempt {
+        const auto schedule = std::make_shared<MultiplierSchedule>(context, plan);
+        const auto multiplier = std::make_shared<Multiplier>(schedule, values);
+        return [multiplier](Operands operands, Location location) {
+          return multiplier->attempt(std::move(operands), location);
+        };
+      },
+  });
 }
 
 }  // namespace sktune::product

@@ -1,6 +1,7 @@
 add_library(sktune_tridiagonal
   reference.cpp
   solve_operation.cpp
+  solve_problem.cpp
   cpu/simd_variants.cpp
   cpu/thomas_variant.cpp
   gpu/variants.cpp)

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "kernels/test_vectors.h"
 #include "kernels/tridiagonal/reference.h"
+#include "kernels/tridiagonal/solve_problem.h"
 #include "sktune/error.h"
 
 namespace sktune::tridiagonal {
@@ -62,101 +62,13 @@ class SolveSchedule : public Schedule {
 
   [[nodiscard]] std::unique_ptr<Runner> bind(
       std::shared_ptr<const ValueArray> values) const override {
-    return std::make_unique<Solver>(solver(std::move(values)));
-  }
-
-  [[nodiscard]] Solver solver(std::shared_ptr<const ValueArray> values) const {
-    return {context_, side_, layout_, std::move(values)};
+    return std::make_unique<Solver>(context_, side_, layout_, std::move(values));
   }
 
  private:
   Context context_;
   Side side_ = Side::cpu;
   std::shared_ptr<const Layout> layout_;
-};
-
-/// Well-conditioned values. For pivoting, about half of the pairs of rows have their large entries
-/// off the diagonal.
-template <class Real>
-ValueArray test_values(const Context& context) {
-  const Shape& shape = context.shape;
-  const std::int64_t size = shape.size();
-  Buffer<Real> values(3 * size);
-  context.hardware->team.for_pieces(size, 1 << 14, [&](Index first, Index end) {
-    for (Index place = first; place < end; ++place) {
-      const Index row = shape.row_at(place);
-      const bool is_crossed = context.pivots && (row | 1) < shape.rows &&
-                              scrambled(~(place - (row % 2 * shape.row_step()))) < 0;
-      const int large = is_crossed ? 2 - (row % 2 * 2) : 1;
-      for (int entry = 0; entry < 3; ++entry) {
-        const std::int64_t index = (entry * size) + place;
-        values[index] = scrambled(index) * (entry == large ? 2 : 0.3);
-      }
-    }
-  });
-  return values;
-}
-
-class SolveTrial : public Trial {
- public:
-  SolveTrial(TestVectors& vectors, Solver solver)
-      : vectors_(&vectors), solver_(std::move(solver)) {}
-
-  bool matches(Location location) override {
-    vectors_->poison_result();
-    return succeeds(location) && vectors_->result_matches(location);
-  }
-
-  void run(Location location) override {
-    if (!succeeds(location)) refuse_plan("a trial run failed");
-  }
-
-  std::vector<double> trace() override { return {}; }
-
- private:
-  bool succeeds(Location location) {
-    return solver_.attempt(vectors_->operands(location), location, {});
-  }
-
-  TestVectors* vectors_;
-  Solver solver_;
-};
-
-class SolveProblem : public Problem {
- public:
-  SolveProblem(const Context& context, Index columns)
-      : context_(context),
-        columns_(columns),
-        values_(std::make_shared<ValueArray>(with_real(
-            context.precision, [&]<class Real>(Real) { return test_values<Real>(context); }))),
-        vectors_(*context.hardware, context.precision,
-                 {static_cast<Index>(context.shape.size()),
-                  static_cast<Index>(context.shape.size()), columns},
-                 [&](auto b, auto x) {
-                   solve_by_reference({context.shape, values_.get()}, b, x, context.hardware->team);
-                 }) {}
-
-  [[nodiscard]] std::vector<SearchSpace> spaces() const override {
-    return SolveOperation(context_).spaces(columns_);
-  }
-  [[nodiscard]] Choice in_level_order(Choice choice) const override { return choice; }
-
-  std::unique_ptr<Trial> prepare(const Plan& plan) override {
-    return std::make_unique<SolveTrial>(vectors_, SolveSchedule(context_, plan).solver(values_));
-  }
-
-  /// A batch's one level takes as long as the whole run.
-  std::unique_ptr<Trial> prepare_trace(const Choice& /*choice*/, Index /*group_size*/) override {
-    return nullptr;
-  }
-
-  Crossing measure_crossing() override { return vectors_.measure_crossing(); }
-
- private:
-  Context context_;
-  Index columns_;
-  std::shared_ptr<const ValueArray> values_;
-  TestVectors vectors_;
 };
 
 }  // namespace
@@ -242,7 +154,7 @@ std::shared_ptr<const Schedule> SolveOperation::schedule(const Plan& plan) const
 }
 
 std::unique_ptr<Problem> SolveOperation::problem(Index columns) const {
-  return std::make_unique<SolveProblem>(context_, columns);
+  return make_problem(context_, columns);
 }
 
 }  // namespace sktune::tridiagonal
