@@ -4,6 +4,8 @@ install(FILES sktuned.service DESTINATION /lib/systemd/system ${only_packaged})
 install(FILES sktune.toml DESTINATION /etc/sktune ${only_packaged})
 install(FILES haproxy.cfg kubernetes.yaml DESTINATION share/doc/sktune/deploy ${only_packaged})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/sktune ${only_packaged})
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+  DESTINATION share/doc/sktune ${only_packaged})
 
 foreach(component server service Unspecified)
   list(APPEND CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} sktune ${component} /)
