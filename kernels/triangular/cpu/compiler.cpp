@@ -44,7 +44,7 @@ Compiled join(std::vector<Program> pieces, std::size_t shares, Team& team) {
   words.resize(starts.back().word);
   sources.resize(starts.back().value);
   team.for_pieces(std::ssize(pieces), 1, [&](std::size_t index, std::size_t /*end*/) {
-    const Program piece = std::move(pieces[index]);
+    Program piece = std::move(pieces[index]);  // GCC 12 copies a const range item by item.
     std::ranges::copy(piece.words, words.data() + starts[index].word);
     std::ranges::copy(piece.sources, sources.data() + starts[index].value);
   });
