@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "matrix/pieces.h"
 #include "sktune/error.h"
 
 namespace sktune {
@@ -24,17 +25,21 @@ Buffer<Index> take_indices(IndexArray& array, std::int64_t end, const char* what
         const auto outside = [limit = static_cast<std::make_unsigned_t<Given>>(end)](Given index) {
           return static_cast<decltype(limit)>(index) >= limit;
         };
-        if (std::ranges::count_if(given, outside) != 0) {  // Unlike a search, this vectorizes.
+        constexpr bool is_wide = !std::is_same_v<Given, Index>;
+        Buffer<Index> narrow(is_wide ? given.size() : 0);
+        const auto take = [&](std::int64_t first, std::int64_t last) {
+          const std::span piece(given.data() + first, given.data() + last);
+          if (is_wide) std::ranges::copy(piece, narrow.begin() + first);
+          return std::ranges::count_if(piece, outside) == 0;  // Unlike a search, this vectorizes.
+        };
+        if (!holds_in_pieces(std::ssize(given), std::ssize(given), take)) {
           const auto bad = std::ranges::find_if(given, outside);
           refuse("INDEX_OUT_OF_RANGE", fmt::format("{} {}, at position {}, is outside [0, {})",
                                                    what, *bad, bad - given.begin(), end));
         }
         Buffer<Given> taken = std::move(given);
-        if constexpr (std::is_same_v<Given, Index>) {
-          return taken;
-        } else {
-          return Buffer<Index>(taken.begin(), taken.end());
-        }
+        if constexpr (!is_wide) narrow = std::move(taken);
+        return narrow;
       },
       array);
 }
@@ -85,20 +90,29 @@ bool keeps(Part part, Index row, Index column) {
 
 /// The columns may fail to rise only where a row begins. Counting those places takes no branch that
 /// depends on a row's length.
-bool is_canonical(const Pattern& pattern, Part part) {
+bool are_canonical(const Pattern& pattern, Part part, Index first_row, Index end_row) {
   const Index* columns = pattern.column_indices.data();
+  const Index start = pattern.row_offsets[first_row];
+  const Index stop = pattern.row_offsets[end_row];
   Index falls = 0;
-  for (Index entry = 1; entry < pattern.entries(); ++entry) {
+  for (Index entry = start + 1; entry < stop; ++entry) {
     falls += columns[entry] <= columns[entry - 1] ? 1 : 0;
   }
-  for (Index row = 0; row < pattern.rows; ++row) {
+  for (Index row = first_row; row < end_row; ++row) {
     const Index first = pattern.row_offsets[row];
     const Index end = pattern.row_offsets[row + 1];
     if (first == end) continue;
     if (!keeps(part, row, columns[first]) || !keeps(part, row, columns[end - 1])) return false;
-    if (first > 0) falls -= columns[first] <= columns[first - 1] ? 1 : 0;
+    if (first > start) falls -= columns[first] <= columns[first - 1] ? 1 : 0;
   }
   return falls == 0;
+}
+
+bool is_canonical(const Pattern& pattern, Part part) {
+  return holds_in_pieces(
+      pattern.rows, pattern.entries(), [&](std::int64_t first, std::int64_t end) {
+        return are_canonical(pattern, part, static_cast<Index>(first), static_cast<Index>(end));
+      });
 }
 
 /// Fills in `result`, whose shape is set, from coordinates in any order.

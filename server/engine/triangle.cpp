@@ -7,15 +7,17 @@
 
 #include "kernels/triangular/reference.h"
 #include "kernels/triangular/solve_operation.h"
+#include "matrix/pieces.h"
 #include "server/engine/checks.h"
 #include "sktune/error.h"
 
 namespace sktune {
 namespace {
 
-/// The first entry that lies outside a triangle.
-std::optional<Position> stray_entry(const Pattern& pattern, Part part) {
-  for (Index row = 0; row < pattern.rows; ++row) {
+/// The first entry of some rows that lies outside a triangle.
+std::optional<Position> stray_entry(const Pattern& pattern, Part part, std::int64_t first,
+                                    std::int64_t end) {
+  for (auto row = static_cast<Index>(first); row < end; ++row) {
     const std::span columns = pattern.row(row);
     if (columns.empty()) continue;
     if (part == Part::upper && columns.front() < row) return Position{row, columns.front()};
@@ -29,14 +31,20 @@ std::optional<Position> stray_entry(const Pattern& pattern, Part part) {
 Part checked_part(const Pattern& pattern, Part asked) {
   check_square(pattern.rows, pattern.columns, "a triangular solve");
   const Part tried = asked == Part::whole ? Part::lower : asked;
-  const std::optional<Position> stray = stray_entry(pattern, tried);
-  if (!stray) return tried;
-  if (asked == Part::whole && !stray_entry(pattern, Part::upper)) return Part::upper;
+  const auto is = [&](Part part) {
+    return holds_in_pieces(pattern.rows, pattern.entries(),
+                           [&](std::int64_t first, std::int64_t end) {
+                             return !stray_entry(pattern, part, first, end);
+                           });
+  };
+  if (is(tried)) return tried;
+  if (asked == Part::whole && is(Part::upper)) return Part::upper;
   const char* cause = "the matrix has entries on both sides of its diagonal, this one among them";
   if (asked == Part::lower) cause = "the entry is above the diagonal of a lower triangular matrix";
   if (asked == Part::upper) cause = "the entry is below the diagonal of an upper triangular matrix";
   throw Error(Code::invalid_argument, "NOT_TRIANGULAR",
-              fmt::format("{}; to ignore one side, ask to take the other triangle", cause), *stray);
+              fmt::format("{}; to ignore one side, ask to take the other triangle", cause),
+              stray_entry(pattern, tried, 0, pattern.rows).value());
 }
 
 }  // namespace

@@ -63,6 +63,26 @@ TEST(Canonical, CoordinatesInRowOrderMaySkipRowsAndRepeat) {
             expected);
 }
 
+TEST(Canonical, LooksAtEveryPieceOfALargeMatrix) {
+  constexpr int rows = 500'000;
+  const auto two_columns = [](int row, std::int64_t first, std::int64_t second) {
+    Wide offsets(rows + 1, 0);
+    Wide columns(std::size_t{2} * rows, 0);
+    for (std::size_t each = 0; each < rows; ++each) {
+      offsets[each + 1] = offsets[each] + 2;
+      columns[(2 * each) + 1] = 1;
+    }
+    columns[offsets[row]] = first;
+    columns[offsets[row] + 1] = second;
+    return MatrixInput{Format::csr, rows, 2, std::move(offsets), std::move(columns), {}};
+  };
+  const std::string sorted = fingerprint_of(two_columns(0, 0, 1));
+  for (const int row : {0, (rows / 2) - 1, rows / 2, rows - 1}) {
+    EXPECT_EQ(fingerprint_of(two_columns(row, 1, 0)), sorted);
+    EXPECT_THAT(refusal_of(two_columns(row, 0, (1LL << 32) + 1)), StartsWith("INDEX_OUT_OF_RANGE"));
+  }
+}
+
 TEST(Canonical, TakesEitherTriangle) {
   for (const MatrixInput& form : {clean(), scrambled()}) {
     EXPECT_EQ(dense(form, Part::lower), (Dense{{1, 0, 0}, {0, 3, 0}, {4, 5, 6}}));
