@@ -23,7 +23,7 @@ static_assert(std::endian::native == std::endian::little, "arrays travel as they
 constexpr char data_tag = (15 << 3) | 2;
 
 /// Up to this, arrays ride in the first message: copying them costs less than a second write.
-constexpr std::size_t inline_bytes = 64 << 10;
+constexpr std::size_t inline_bytes = 256 << 10;
 /// Smaller chunks cost more calls. Larger ones leave the receiver's cache before it copies them
 /// out.
 constexpr std::size_t chunk_bytes = 256 << 10;

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 
 import sktune
 
-ROWS = 700_001
+ROWS = 700_001  # A matrix that C++ spreads, and vectors that Python does too.
 
 
 class Balancer:

@@ -18,7 +18,7 @@ from sktune.v1 import sktune_pb2 as v1
 Reply = TypeVar("Reply", bound=Message)
 
 _BLOCK_BYTES = 1 << 20  # As the protocol deals them to stripes.
-_INLINE_BYTES = 64 << 10
+_INLINE_BYTES = 256 << 10
 
 
 def _bytes_of(array: np.ndarray) -> memoryview:
@@ -106,7 +106,7 @@ class Stream:
         call: Any = self._connection.channels[channel].stream_stream(f"/sktune.v1.Sktune/{method}")
         self._replies = call(frames, metadata=route.headers)
         # Opening them for a single request pays only if that is larger.
-        self._worthwhile_bytes = 2 << 20 if method == "Solve" else 8 << 20
+        self._worthwhile_bytes = 2 << 20 if method == "Solve" else 64 << 20
         self._stripes: list[Stream] = []
         self._names: list[str] = []  # Theirs.
         self._is_striped = False  # For the present request.
