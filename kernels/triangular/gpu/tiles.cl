@@ -270,6 +270,10 @@ kernel void solve_tiles(global Alarms* alarms, global const Slice* slices, globa
       if (stamps && stored->stamp_index != 0 && item % WARP_LANES == 0) {
         stamp(stamps + stored->stamp_index);
       }
+#ifndef HAS_WARPS
+      // Lanes may run one after another, and the next slice polls what any of them has published.
+      barrier(CLK_LOCAL_MEM_FENCE);
+#endif
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }
