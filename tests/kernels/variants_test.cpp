@@ -11,6 +11,8 @@
 #include "sktune/error.h"
 #include "tests/support/long_job.h"
 #include "tests/support/random_triangle.h"
+#include "tests/support/test_scale.h"
+#include "tests/support/until_tests_end.h"
 
 namespace sktune::triangular {
 namespace {
@@ -18,22 +20,21 @@ namespace {
 using sktune::testing::between;
 using sktune::testing::Random;
 using sktune::testing::Shape;
+using sktune::testing::sized;
+using sktune::testing::thoroughness;
 
 Hardware& hardware() {
-  static Hardware shared(sktune::testing::test_device(), 4);
+  static auto& shared =
+      sktune::testing::until_tests_end<Hardware>(sktune::testing::test_device(), 4);
   return shared;
-}
-
-int thoroughness() {
-  const char* factor = std::getenv("SKTUNE_TEST_CASES");  // NOLINT(concurrency-mt-unsafe)
-  return factor != nullptr ? std::stoi(factor) : 1;
 }
 
 template <class Real>
 struct Case {
   explicit Case(int seed) : random(seed) {
     const auto shape = static_cast<Shape>(seed % static_cast<int>(Shape::count));
-    const int largest = seed % 3 == 0 ? 40 : 1500 * std::min(thoroughness(), 1 + (seed % 5));
+    const int largest =
+        seed % 3 == 0 ? 40 : sized(1500, 150) * std::min(thoroughness(), 1 + (seed % 5));
     const bool unit_diagonal = between(random, 0, 3) == 0;
     const bool backward = between(random, 0, 1) == 0;
     Pattern pattern =
@@ -110,7 +111,7 @@ struct Case {
     SCOPED_TRACE(to_text(plan));
     const auto ready = solver(plan);
     if (!ready) return;
-    for (const int columns : {1, sweep().rows() < 200 ? 67 : between(random, 2, 9), 1}) {
+    for (const int columns : {1, sweep().rows() < sized(200, 20) ? 67 : between(random, 2, 9), 1}) {
       const auto b = sktune::testing::random_vector<Real>(random, columns * sweep().rows());
       const auto x = attempt(*ready, b, Location::host);
       expect_solves(b, x);
@@ -164,11 +165,11 @@ using Reals = ::testing::Types<double, float>;
 TYPED_TEST_SUITE(Variants, Reals);
 
 TYPED_TEST(Variants, EachMatchesTheReference) {
-  this->for_plans(28, [](auto& drawn, const Plan& plan) { drawn.expect_right(plan); });
+  this->for_plans(sized(28, 7), [](auto& drawn, const Plan& plan) { drawn.expect_right(plan); });
 }
 
 TYPED_TEST(Variants, MixedPlansMatchTheReference) {
-  this->for_cases(42, [](auto& drawn) { drawn.expect_right(drawn.random_plan()); });
+  this->for_cases(sized(42, 7), [](auto& drawn) { drawn.expect_right(drawn.random_plan()); });
 }
 
 TYPED_TEST(Variants, GiveTheSameBitsWhileALongJobHasTheTeam) {

@@ -12,6 +12,8 @@
 #include "tests/support/long_job.h"
 #include "tests/support/random_triangle.h"
 #include "tests/support/refusal.h"
+#include "tests/support/test_scale.h"
+#include "tests/support/until_tests_end.h"
 
 namespace sktune::lu {
 namespace {
@@ -20,9 +22,11 @@ using sktune::testing::between;
 using sktune::testing::Random;
 using sktune::testing::refusal;
 using sktune::testing::Shape;
+using sktune::testing::sized;
 
 Hardware& hardware() {
-  static Hardware shared(sktune::testing::test_device(), 3);
+  static auto& shared =
+      sktune::testing::until_tests_end<Hardware>(sktune::testing::test_device(), 3);
   return shared;
 }
 
@@ -54,7 +58,7 @@ std::vector<double> random_values(Random& random, Index count) {
 template <class Real>
 struct Case {
   explicit Case(int seed) : random(seed) {
-    const Index size = between(random, 1, seed % 4 == 0 ? 30 : 420);
+    const Index size = between(random, 1, seed % 4 == 0 ? 30 : sized(420, 100));
     const auto pattern = std::make_shared<Pattern>(random_pattern(random, seed, size));
     const std::vector<double> values = random_values(random, pattern->entries());
     const Budget budget{1e9, sizeof(Real) == 4 ? Precision::f32 : Precision::f64};
@@ -154,11 +158,11 @@ void check_plans(int first_seed, int end_seed) {
 }
 
 TEST(Refactor, EveryPlanGivesFactorsWhoseProductIsTheMatrix) {
-  check_plans<double>(0, 42);
+  check_plans<double>(0, sized(42, 14));
 }
 
 TEST(Refactor, LikewiseInSinglePrecision) {
-  check_plans<float>(100, 114);
+  check_plans<float>(100, sized(114, 107));
 }
 
 TEST(Refactor, EveryVariantBoostsTinyPivots) {
@@ -186,6 +190,10 @@ TEST(Refactor, TheTunersTrialsMatchAndTraceEveryLevel) {
   EXPECT_THAT(problem->prepare_trace(choice, 1)->trace(),
               ::testing::AllOf(::testing::SizeIs(each.context.all_levels().end),
                                ::testing::Each(::testing::Gt(0))));
+  // A device with no clock gives no trace.
+  EXPECT_THAT(
+      problem->prepare_trace(each.random_choice(gpu_levels), 1)->trace(),
+      ::testing::AnyOf(::testing::IsEmpty(), ::testing::SizeIs(each.context.all_levels().end)));
 }
 
 TEST(Matching, NoPermutationHasALargerProduct) {

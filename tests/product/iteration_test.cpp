@@ -7,6 +7,8 @@
 #include "tests/support/random_triangle.h"
 #include "tests/support/refusal.h"
 #include "tests/support/scratch_folder.h"
+#include "tests/support/test_scale.h"
+#include "tests/support/until_tests_end.h"
 
 namespace sktune {
 namespace {
@@ -72,7 +74,8 @@ Triplets dense(const std::vector<Vector>& rows) {
 
 Engine& engine() {
   static const testing::ScratchFolder folder;
-  static Engine shared({folder.path() / "plans.db", testing::test_device(), 2, false});
+  static auto& shared = sktune::testing::until_tests_end<Engine>(
+      EngineOptions{folder.path() / "plans.db", testing::test_device(), 2, false});
   return shared;
 }
 
@@ -144,7 +147,7 @@ TEST_P(Iterations, EveryMethodConvergesAndSoonerWithAFactorization) {
 }
 
 TEST_P(Iterations, RepeatTheirBitsWhateverTheSizeOfB) {
-  const Triplets matrix = grid(GetParam() == Location::host ? 130 : 50, 0);
+  const Triplets matrix = grid(GetParam() == Location::host ? 130 : testing::sized(50, 17), 0);
   const IterationSettings settings{cg, 1e-6};
   const Outcome plain = solve(matrix, PreconditionerKind::ic0, Vector(matrix.size, 1), settings);
   for (const int exponent : {0, -900, 900}) {

@@ -11,6 +11,8 @@
 #include "kernels/product/slices.h"
 #include "tests/support/random_triangle.h"
 #include "tests/support/refusal.h"
+#include "tests/support/test_scale.h"
+#include "tests/support/until_tests_end.h"
 
 namespace sktune::product {
 namespace {
@@ -18,17 +20,15 @@ namespace {
 using sktune::testing::between;
 using sktune::testing::Random;
 using sktune::testing::refusal;
+using sktune::testing::sized;
+using sktune::testing::thoroughness;
 using ::testing::ElementsAre;
 using ::testing::StartsWith;
 
 Hardware& hardware() {
-  static Hardware shared(sktune::testing::test_device(), 3);
+  static auto& shared =
+      sktune::testing::until_tests_end<Hardware>(sktune::testing::test_device(), 3);
   return shared;
-}
-
-int thoroughness() {
-  const char* factor = std::getenv("SKTUNE_TEST_CASES");  // NOLINT(concurrency-mt-unsafe)
-  return factor != nullptr ? std::stoi(factor) : 1;
 }
 
 template <class Columns>
@@ -46,7 +46,7 @@ Pattern pattern_of(Index rows, Index columns, const Columns& columns_of) {
 enum class Kind : std::uint8_t { stencil, scattered, wide, hubs, tiny, count };
 
 Pattern random_pattern(Random& random, Kind kind) {
-  const Index rows = between(random, 1, kind == Kind::tiny ? 3 : 1500);
+  const Index rows = between(random, 1, kind == Kind::tiny ? 3 : sized(1500, 300));
   const Index columns = kind == Kind::stencil ? rows + between(random, 0, 9)
                         : kind == Kind::tiny
                             ? between(random, 1, 3)
@@ -59,7 +59,7 @@ Pattern random_pattern(Random& random, Kind kind) {
       if (row % width != 0) taken.insert({row - 1, row + 1});
       return taken;
     }
-    const bool is_hub = kind == Kind::hubs && between(random, 0, 150) == 0;
+    const bool is_hub = kind == Kind::hubs && between(random, 0, sized(150, 60)) == 0;
     for (int left = between(random, row == 0 ? 1 : 0, is_hub ? 15'000 : 12); left > 0; --left) {
       taken.insert(between(random, 0, columns - 1));
     }
@@ -128,7 +128,7 @@ TYPED_TEST_SUITE(EveryVariant, Reals);
 
 TYPED_TEST(EveryVariant, MatchesTheReferenceAndRepeatsItsBits) {
   using Real = TypeParam;
-  this->for_each_case(15, [](Case<Real>& example, const Multiplier& multiplier) {
+  this->for_each_case(sized(15, 5), [](Case<Real>& example, const Multiplier& multiplier) {
     const Pattern& pattern = example.pattern();
     const Index count = between(example.random, 1, 5);
     const auto x = sktune::testing::random_vector<Real>(example.random, count * pattern.columns);

@@ -11,6 +11,8 @@
 #include "tests/support/random_triangle.h"
 #include "tests/support/refusal.h"
 #include "tests/support/scratch_folder.h"
+#include "tests/support/test_scale.h"
+#include "tests/support/until_tests_end.h"
 
 namespace sktune::search {
 namespace {
@@ -18,11 +20,14 @@ namespace {
 using sktune::testing::between;
 using sktune::testing::Random;
 using sktune::testing::refusal;
+using sktune::testing::sized;
+using sktune::testing::thoroughness;
 using Indices = std::vector<Index>;
 
 Services& services() {
   static const sktune::testing::ScratchFolder folder;
-  static Services shared({folder.path() / "plans.db", sktune::testing::test_device(), 3, false});
+  static auto& shared = sktune::testing::until_tests_end<Services>(
+      EngineOptions{folder.path() / "plans.db", sktune::testing::test_device(), 3, false});
   return shared;
 }
 
@@ -150,12 +155,11 @@ void expect_right(const Edges& edges, const Searcher& searcher, Index source) {
 class Variant : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(Variant, FindsExactDepthsOnRandomGraphs) {
-  const char* factor = std::getenv("SKTUNE_TEST_CASES");  // NOLINT(concurrency-mt-unsafe)
-  for (int seed = 0; seed < 30 * (factor != nullptr ? std::stoi(factor) : 1); ++seed) {
+  for (int seed = 0; seed < sized(30, 5) * thoroughness(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
-    const Edges edges =
-        random_edges(random, static_cast<Kind>(seed % static_cast<int>(Kind::count)), 5000);
+    const Edges edges = random_edges(
+        random, static_cast<Kind>(seed % static_cast<int>(Kind::count)), sized(5000, 600));
     const auto context = edges.context();
     const Searcher searcher(context, rule_for(GetParam(), *context, random));
     expect_right(edges, searcher, between(random, 0, edges.vertices - 1));
@@ -167,9 +171,9 @@ TEST_P(Variant, FindsExactDepthsOnRandomGraphs) {
 
 TEST_P(Variant, SpillsOverOnWideFrontiers) {
   static const auto cases = [] {
-    Edges star{1'000'001, true};
+    Edges star{sized(1'000'001, 5001), true};
     for (Index leaf = 1; leaf < star.vertices; ++leaf) star.add(0, leaf);
-    Edges wide{150'000};
+    Edges wide{sized(150'000, 3000)};
     Random random(1);
     for (Index vertex = 0; vertex < 4 * wide.vertices; ++vertex) {
       wide.add(vertex / 4, between(random, 0, wide.vertices - 1));
@@ -186,7 +190,7 @@ TEST_P(Variant, FollowsALongPath) {
   // Some take a launch or a barrier for each frontier, and a plan gives them none this small.
   const bool suits =
       GetParam() == "cpu.reference" || GetParam() == "cpu.queue" || GetParam() == "gpu.local";
-  Edges path{suits ? 1'000'000 : GetParam() == "cpu.team" ? 5000 : 300};
+  Edges path{suits ? sized(1'000'000, 200) : GetParam() == "cpu.team" ? 5000 : sized(300, 20)};
   for (Index vertex = 1; vertex < path.vertices; ++vertex) path.add(vertex - 1, vertex);
   const auto context = path.context();
   Random random(3);
@@ -295,7 +299,7 @@ TEST(SearchHandle, NamesWhatIsWrong) {
 
 TEST(SearchHandle, StoresARuleByFrontierSize) {
   Random random(5);
-  const Edges edges = random_edges(random, Kind::hubs, 5000);
+  const Edges edges = random_edges(random, Kind::hubs, sized(5000, 300));
   const auto make = [&](bool keep_plan) {
     return make_handle(services(), edges.matrix(), SearchOptions{edges.undirected, keep_plan});
   };

@@ -14,6 +14,8 @@
 #include "tests/support/random_triangle.h"
 #include "tests/support/refusal.h"
 #include "tests/support/scratch_folder.h"
+#include "tests/support/test_scale.h"
+#include "tests/support/until_tests_end.h"
 
 namespace sktune::tridiagonal {
 namespace {
@@ -21,16 +23,14 @@ namespace {
 using sktune::testing::between;
 using sktune::testing::Random;
 using sktune::testing::refusal;
+using sktune::testing::sized;
+using sktune::testing::thoroughness;
 using Vector = Buffer<double>;
 
 Hardware& hardware() {
-  static Hardware shared(sktune::testing::test_device(), 3);
+  static auto& shared =
+      sktune::testing::until_tests_end<Hardware>(sktune::testing::test_device(), 3);
   return shared;
-}
-
-int case_factor() {
-  const char* text = std::getenv("SKTUNE_TEST_CASES");  // NOLINT(concurrency-mt-unsafe)
-  return text == nullptr ? 1 : std::stoi(text);
 }
 
 template <class Reals>
@@ -108,7 +108,7 @@ void check(const Case& own) {
 void check_variant(const Choice& choice, Context context, int cases, Index most_rows) {
   Random random(most_rows);
   context.hardware = &hardware();
-  for (int index = 0; index < cases * case_factor(); ++index) {
+  for (int index = 0; index < cases * thoroughness(); ++index) {
     Case own{context, choice};
     Shape& shape = own.context.shape;
     shape.rows = between(random, 1, std::max(most_rows >> (index % 5 * 3), 3));
@@ -156,19 +156,20 @@ TEST(TridiagonalVariants, OnTheCpuWithEachWidthOfVector) {
 
 // Each context is a program to compile, so by default each kernel gets only some.
 TEST(TridiagonalVariants, OnTheDevice) {
-  const bool is_all = case_factor() > 1;
+  const bool is_all = thoroughness() > 1;
   for (int index = 0; const Context& context : all_contexts()) {
     Choice partitioned{"gpu.partitioned", {{"items", index == 0 ? 128 : 32}, {"rows", 8}}};
     if (context.shape.interleaved) partitioned.settings["abreast"] = 4;
     const bool has_links = context.precision == Precision::f64 || is_all;
     if (is_all || index < 3 || index == 7) {
-      check_variant(partitioned, context, 20, has_links ? 20'000 : 500);
+      check_variant(partitioned, context, sized(20, 4), has_links ? sized(20'000, 2500) : 500);
     }
     if (is_all || index < 4) {
-      check_variant({"gpu.systems", {{"items", 64}, {"rows", 4}}}, context, 10, 700);
+      check_variant({"gpu.systems", {{"items", 64}, {"rows", 4}}}, context, sized(10, 4),
+                    sized(700, 200));
     }
     if (!context.pivots && (is_all || index < 2)) {
-      check_variant({"gpu.cyclic", {{"items", 256}}}, context, 15, 1024);
+      check_variant({"gpu.cyclic", {{"items", 256}}}, context, sized(15, 4), 1024);
     }
     ++index;
   }
@@ -181,6 +182,9 @@ TEST(TridiagonalVariants, ReduceLinksOnSeveralLevels) {
            {"gpu.partitioned", {{"items", 32}, {"rows", 8}, {"abreast", 4}}},
            Kind::poisson});
   }
+}
+
+TEST(TridiagonalVariants, ReduceTheLinksOfVeryLongSystems) {
   check({{{8 * 256 * 64 + 9, 5, true}, false, Precision::f64, &hardware()},
          {"gpu.partitioned", {{"items", 32}, {"rows", 8}, {"abreast", 32}}},
          Kind::poisson});
