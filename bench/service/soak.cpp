@@ -109,11 +109,7 @@ class Canary {
   client::Triangular handle_;
 };
 
-}  // namespace
-
-bool soak(double seconds, const std::vector<std::string>& flags) {
-  setenv("SKTUNE_HOST_MEMORY", "160MiB", 0);  // Less than the clients' matrices take.
-  testing::Daemon daemon(flags);
+bool withstands(testing::Daemon& daemon, double seconds) {
   const client::Client observer({.address = daemon.unix_address()});
   Tally tally;
   std::vector<std::jthread> threads;
@@ -145,6 +141,23 @@ bool soak(double seconds, const std::vector<std::string>& flags) {
   fmt::print("{} answers, {} failures, memory x{:.2f} since the second quarter, exit status {}\n",
              tally.answers.load(), tally.failures.load(), growth, status);
   return tally.failures == 0 && has_evicted && growth < greatest_growth && status == 0;
+}
+
+}  // namespace
+
+bool soak(double seconds, const std::vector<std::string>& flags) {
+  setenv("SKTUNE_HOST_MEMORY", "160MiB", 0);  // Less than the clients' matrices take.
+  testing::Daemon daemon(flags);
+  try {
+    if (withstands(daemon, seconds)) return true;
+  } catch (const Error& error) {
+    fmt::print("The observer got {}: {}\nThe daemon's wait status is {}\n", error.reason(),
+               error.what(), daemon.stop(SIGTERM));
+  }
+  constexpr std::size_t tail_bytes = 4000;
+  const std::string log = daemon.log();
+  fmt::print("Its log ends:\n{}", log.substr(log.size() - std::min(log.size(), tail_bytes)));
+  return false;
 }
 
 }  // namespace sktune::bench
