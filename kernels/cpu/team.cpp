@@ -12,6 +12,7 @@
 #include <exception>
 #include <future>
 
+#include "kernels/cpu/crowding.h"
 #include "kernels/cpu/quota.h"
 #include "matrix/account.h"
 #include "sktune/error.h"
@@ -22,8 +23,17 @@ namespace {
 /// Long enough to bridge the gap between a client's solves, since waking a sleeper takes longer
 /// than many solves do.
 constexpr std::chrono::milliseconds stay_awake{2};
-/// A caller that works alone takes a CPU from the team, so it doesn't for the sake of a short job.
+/// A job this small is done alone sooner than its caller could sleep and be woken for a turn.
+constexpr Turns::Seconds tiny_job{100e-6};
+/// Others wait at least so long, since a caller that works alone takes a CPU from the team.
 constexpr Turns::Seconds least_patience{500e-6};
+constexpr Turns::Seconds scheduler_slice{3e-3};
+
+bool take_turn(Turns& turns, Turns::Seconds time_alone) {
+  if (time_alone < scheduler_slice && Crowding::is_by_another_thread()) return false;
+  if (time_alone < tiny_job) return turns.try_lock();
+  return turns.lock_unless_held_for(std::max(least_patience, time_alone));
+}
 
 int checked_size(int size) {
   if (size < 0 || size > Team::max_size) {
@@ -124,9 +134,7 @@ bool Team::try_run(int members, double work, const std::function<void(int)>& job
     job(0);
     return true;
   }
-  if (!turn_.lock_unless_held_for(std::max(least_patience, Turns::Seconds(1e-9 * work)))) {
-    return false;
-  }
+  if (!take_turn(turn_, Turns::Seconds(1e-9 * work))) return false;
   const std::scoped_lock lock(std::adopt_lock, turn_);
   run_in_turn(members, job);
   return true;

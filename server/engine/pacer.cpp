@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/cpu/checkpoint.h"
+#include "kernels/cpu/crowding.h"
 #include "server/engine/activity.h"
 #include "sktune/error.h"
 
@@ -23,6 +24,11 @@ constexpr auto least_hold = 2ms;
 /// Whoever goes past a long measurement has waited so many of its own runs, and so takes only a
 /// small part of that measurement's time.
 constexpr int runs_in_a_slice = 4;
+
+void crowd_team(const std::function<void()>& work) {
+  const Crowding crowding;
+  work();
+}
 
 void raise_record(double& seconds, Pacer::Clock::time_point start) {
   seconds = std::max(seconds, std::chrono::duration<double>(Pacer::Clock::now() - start).count());
@@ -57,7 +63,7 @@ void Pacer::unlock_shared() {
 }
 
 bool Pacer::runs_alone() const {
-  return Activity::current().started_alone && running_ == 1;
+  return Activity::current().started_alone && running_ == 1 && !Crowding::is_by_another_thread();
 }
 
 Pacer::Records Pacer::records() {
@@ -95,7 +101,7 @@ std::unique_lock<std::timed_mutex> Pacer::admit_tuning(const ProgressCallback& p
 
 void Pacer::prepare(const std::function<void()>& work) {
   const auto start = Clock::now();
-  work();
+  crowd_team(work);
   rest_after(start);
 }
 
@@ -138,7 +144,7 @@ void Pacer::give_back_machine() {
 void Pacer::measure(const std::function<void()>& work) {
   const auto start = take_machine();
   try {
-    work();
+    crowd_team(work);
   } catch (...) {
     give_back_machine();
     throw;

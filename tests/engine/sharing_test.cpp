@@ -39,6 +39,21 @@ TEST(Pacer, HoldsASolveForOneSliceOfALongMeasurement) {
   EXPECT_GE(longest.measurement_seconds, longest.wait_seconds);
 }
 
+TEST(Pacer, KeepsOtherThreadsShortJobsOffTheTeamWhileTuningWorks) {
+  Pacer pacer;
+  Team team(2);
+  const auto gets_team = [&](double work) { return team.try_run(2, work, [](int) {}); };
+  const auto another_gets_team = [&](double work) {
+    return std::async(std::launch::async, gets_team, work).get();
+  };
+  pacer.prepare([&] {
+    EXPECT_TRUE(gets_team(1e6));
+    EXPECT_FALSE(another_gets_team(1e6));
+    EXPECT_TRUE(another_gets_team(1e8));
+  });
+  EXPECT_TRUE(another_gets_team(1e6));
+}
+
 TEST(Pacer, GivesEachMeasurementTheMachineAmongOverlappingSolves) {
   Pacer pacer(1h);
   std::atomic<int> running = 0;

@@ -33,6 +33,7 @@ TEST(Team, LeavesSmallWorkToItsCallerDuringALongJob) {
   std::vector<int> members;
   const auto job = [&](int member) { members.push_back(member); };
   EXPECT_FALSE(team.try_run(3, 1000, job));
+  EXPECT_FALSE(team.try_run(3, 1e6, job));
   team.run(3, 1000, job);
   EXPECT_EQ(members, std::vector({0, 1, 2}));
 }
