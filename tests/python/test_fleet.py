@@ -14,6 +14,7 @@ import pytest
 import scipy.io
 import scipy.sparse as sp
 from scipy.sparse.linalg import spilu
+from tests.python.balancer import Balancer
 
 import sktune
 
@@ -102,3 +103,14 @@ def test_no_request_fails_when_a_node_goes(
             is_done.set()
             for each in loads:
                 each.result()
+
+
+def test_stripes_reach_their_matrix_s_node(proxy, nodes, keys, running_sum):
+    access = {"server_ca": keys / "ca.pem", "token_file": keys / "one.token"}
+    counter = Balancer(proxy)
+    with sktune.connect(counter.address, shared_memory=False, **access) as client:
+        system = running_sum(client, 700_001)
+        for step in (1, 2):
+            system.solve(step)
+    assert [count > 2 << 20 for [count] in counter.sent_bytes] == [True] * 4
+    assert not any(node.metric("errors_total", reason="UNKNOWN_STRIPE") for node in nodes)

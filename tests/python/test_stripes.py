@@ -1,43 +1,13 @@
 """Large arrays over several connections, from the client libraries."""
 
-import itertools
-import socket
-import threading
-from contextlib import suppress
-
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from tests.python.balancer import Balancer
 
 import sktune
 
 ROWS = 700_001  # A matrix that C++ spreads, and vectors that Python does too.
-
-
-class Balancer:
-    """Deals whole connections to some daemons in turn, and counts the bytes that each brings."""
-
-    def __init__(self, *daemons):
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.address = f"127.0.0.1:{self.listener.getsockname()[1]}"
-        self.sent_bytes = []
-        threading.Thread(target=self.accept, args=[daemons], daemon=True).start()
-
-    def accept(self, daemons):
-        for daemon in itertools.cycle(daemons):
-            near, far = self.listener.accept()[0], socket.socket(socket.AF_UNIX)
-            far.connect(str(daemon.socket))
-            self.sent_bytes.append(count := [0])
-            for ends in (near, far, count), (far, near, [0]):
-                threading.Thread(target=self.forward, args=ends, daemon=True).start()
-
-    @staticmethod
-    def forward(source, sink, count):
-        with source, suppress(OSError):
-            while data := source.recv(1 << 20):
-                count[0] += len(data)
-                sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
 
 
 @pytest.fixture
@@ -58,7 +28,7 @@ def solve_by(folder, run_cli, running_sum):
 
 @pytest.mark.parametrize("interface", ["python", "cli"])
 def test_each_connection_carries_a_share(daemon, solve_by, interface):
-    balancer = Balancer(daemon)
+    balancer = Balancer(daemon.tcp)
     solve_by[interface](balancer.address)
     assert [count > 2 << 20 for [count] in balancer.sent_bytes] == [True] * 4
 
@@ -66,7 +36,7 @@ def test_each_connection_carries_a_share(daemon, solve_by, interface):
 @pytest.mark.parametrize("interface", ["python", "cli"])
 def test_connections_to_other_nodes_are_given_up(daemon, start_daemon, folder, solve_by, interface):
     nodes = daemon, start_daemon(folder / "other")
-    solve_by[interface](Balancer(*nodes).address)
+    solve_by[interface](Balancer(*(node.tcp for node in nodes)).address)
     assert sum(node.metric("errors_total", reason="UNKNOWN_STRIPE") for node in nodes) == 1
 
 
@@ -79,7 +49,7 @@ def test_a_refused_stripe_says_why(start_daemon, folder, keys, solve_by, interfa
 
 
 def test_one_connection_is_enough(daemon, running_sum):
-    balancer = Balancer(daemon)
+    balancer = Balancer(daemon.tcp)
     with sktune.connect(balancer.address, shared_memory=False, connections=1) as client:
         running_sum(client, ROWS).solve()
     assert len(balancer.sent_bytes) == 1
