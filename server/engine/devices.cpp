@@ -51,7 +51,10 @@ Devices open_devices(const EngineOptions& options) {
   const std::string advice = options.device == "auto" ? list_devices().advice : "";
   if (options.requires_gpu) {
     throw Error(Code::failed_precondition, "NO_GPU",
-                "a GPU is required, and none can be used" + (advice.empty() ? "" : ". " + advice));
+                "a GPU is required, and none can be used. " +
+                    (advice.empty() ? "Install its OpenCL driver, so that `sktune devices` lists "
+                                      "it, or leave out --require-gpu"
+                                    : advice));
   }
   if (!advice.empty()) spdlog::warn("{}", advice);
   return devices;
