@@ -2,6 +2,8 @@
 
 #include <arpa/inet.h>
 
+#include <charconv>
+#include <cstdint>
 #include <cstdlib>
 
 namespace sktune::wire {
@@ -22,6 +24,14 @@ std::optional<std::string> unix_path(std::string_view address) {
     if (address.starts_with(scheme)) return std::string(address.substr(scheme.size()));
   }
   return std::nullopt;
+}
+
+bool is_host_and_port(std::string_view address) {
+  const std::size_t colon = address.rfind(':');
+  if (colon == std::string_view::npos || address.find('/') != std::string_view::npos) return false;
+  std::uint16_t port = 0;
+  const auto [end, error] = std::from_chars(address.begin() + colon + 1, address.end(), port);
+  return error == std::errc() && end == address.end();
 }
 
 bool is_loopback(std::string_view address) {

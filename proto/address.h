@@ -16,6 +16,9 @@ std::string default_address();
 /// The PATH of "unix:PATH" or "unix://PATH".
 std::optional<std::string> unix_path(std::string_view address);
 
+/// Whether it has that form, with a port's number. The host may be empty.
+bool is_host_and_port(std::string_view address);
+
 /// Whether HOST:PORT is on this machine by its name alone.
 bool is_loopback(std::string_view address);
 

@@ -4,8 +4,6 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include <charconv>
-#include <cstdint>
 #include <filesystem>
 
 #include "proto/address.h"
@@ -20,12 +18,6 @@ namespace fs = std::filesystem;
 [[noreturn]] void refuse_address(std::string_view address, std::string_view cause) {
   throw Error(Code::invalid_argument, "BAD_ADDRESS",
               fmt::format("can't listen on {}: {}", address, cause));
-}
-
-bool is_port(std::string_view text) {
-  std::uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
-  return error == std::errc() && end == text.end();
 }
 
 /// Only a socket whose process has gone refuses a connection.
@@ -74,8 +66,7 @@ void check_address(const std::string& address, bool allows_any_host) {
 }  // namespace
 
 void check_host_and_port(const std::string& address) {
-  const std::size_t colon = address.rfind(':');
-  if (colon == std::string::npos || !is_port(std::string_view(address).substr(colon + 1))) {
+  if (!wire::is_host_and_port(address)) {
     refuse_address(address, "an address is unix:PATH or HOST:PORT");
   }
 }
