@@ -32,12 +32,13 @@ std::string or_variable(const std::string& given, const char* name) {
 
 std::string chosen_address(const ClientOptions& options) {
   if (options.channel) return "";
-  const std::string address = or_variable(options.address, "SKTUNE_SERVER");
-  if (address.starts_with('/') || address.starts_with('.')) {
-    throw Error(Code::invalid_argument, "BAD_ADDRESS",
-                "an address is unix:PATH or HOST:PORT; try unix:" + address);
-  }
-  return address.empty() ? wire::default_address() : address;
+  std::string address = or_variable(options.address, "SKTUNE_SERVER");
+  if (address.empty()) return wire::default_address();
+  if (wire::unix_path(address) || wire::is_host_and_port(address)) return address;
+  const bool is_path = address.starts_with('/') || address.starts_with('.');
+  throw Error(Code::invalid_argument, "BAD_ADDRESS",
+              std::string("an address is unix:PATH or HOST:PORT") +
+                  (is_path ? "; try unix:" : ", not ") + address);
 }
 
 /// Nothing for plain text, which is all that a Unix socket speaks.
@@ -97,6 +98,18 @@ std::shared_ptr<void> take_one(std::atomic<int>& spare) {
   return is_granted ? permit : nullptr;
 }
 
+/// What to do about a connection that failed, from gRPC's words for it.
+std::string remedy_for(const std::string& cause) {
+  const auto says = [&](const char* words) { return cause.find(words) != std::string::npos; };
+  if (says("Permission denied")) return "join the group that owns the socket, and log in again";
+  if (says("andshake"))
+    return "check that it speaks TLS, and that its CA is given and its name used";
+  if (says("failed to connect") && (says("Socket closed") || says("reset by peer"))) {
+    return "it hung up, so check whether it needs TLS or a client's certificate";
+  }
+  return "start sktuned, or give the address that it listens on";
+}
+
 Error error_of(const grpc::Status& status, const std::string& address) {
   if (auto error = wire::error_in(status.error_details());
       error && error->code() != Code::cancelled) {
@@ -107,9 +120,8 @@ Error error_of(const grpc::Status& status, const std::string& address) {
   constexpr std::array gone{grpc::UNAVAILABLE, grpc::CANCELLED, grpc::INTERNAL, grpc::UNKNOWN};
   if (std::ranges::count(gone, status.error_code()) > 0) {
     return {Code::unavailable, "UNAVAILABLE",
-            "no server answers" + (address.empty() ? "" : " at " + address) +
-                ": start sktuned, or give the address that it listens on (" +
-                status.error_message() + ")"};
+            "no server answers" + (address.empty() ? "" : " at " + address) + ": " +
+                remedy_for(status.error_message()) + " (" + status.error_message() + ")"};
   }
   return {static_cast<Code>(status.error_code()), "TRANSPORT_ERROR", status.error_message()};
 }

@@ -80,9 +80,23 @@ def test_retries_end(daemon):
         client.triangular(L)
 
 
+@pytest.mark.parametrize("address", ["localhost", "localhost:65536", "http://localhost:1", 7411])
+def test_an_address_of_another_form_is_refused(address):
+    with pytest.raises(sktune.InputError, match=f"HOST:PORT, not {address}"):
+        sktune.connect(address)
+
+
+def test_a_closed_client_says_so(daemon):
+    with sktune.connect(daemon.unix) as client:
+        client.triangular(L)
+    with pytest.raises(ValueError, match="the client is closed"):
+        client.triangular(L)
+
+
 def test_a_path_in_the_wrong_place_gets_a_remedy(client, daemon):
-    with pytest.raises(ValueError, match=f"try {daemon.unix}"):
-        sktune.connect(str(daemon.socket))
+    for path in (daemon.socket, str(daemon.socket)):
+        with pytest.raises(ValueError, match=f"try {daemon.unix}"):
+            sktune.connect(path)
     with pytest.raises(TypeError, match="mmread"):
         client.triangular("L.mtx")
 

@@ -141,6 +141,17 @@ def test_the_libraries_messages_join_the_log(folder, start_daemon, tls):
     assert {json.loads(line)["level"] for line in daemon.log.splitlines()} == {"info", "warning"}
 
 
+def test_a_tls_mistake_is_not_blamed_on_an_absent_server(folder, start_daemon, tls, run_cli):
+    address = start_daemon(folder, *tls).tcp
+    for flags, remedy in (([], "whether it needs TLS"), (["--tls"], "its CA is given")):
+        assert remedy in run_cli("list", "--server", address, *flags, status=1)
+        with (
+            sktune.connect(address, tls=bool(flags)) as client,
+            pytest.raises(sktune.UnavailableError, match=remedy),
+        ):
+            client.triangular([[2]])
+
+
 def test_a_token_does_not_leave_the_machine_in_plain_text(daemon, keys, run_cli):
     address, token = daemon.tcp.replace("127.0.0.1", "0.0.0.0"), keys / "one.token"
     with pytest.raises(sktune.InputError, match="without TLS"):

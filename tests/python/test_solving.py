@@ -74,7 +74,7 @@ def test_diagonal_is_never_assumed(client):
 
 def test_other_triangle_is_refused_unless_dropped(client):
     full = DENSE + np.eye(3, k=2)
-    with pytest.raises(LinAlgError, match="row 0, column 2"):
+    with pytest.raises(LinAlgError, match=r"row 0, column 2.*take_triangle"):
         client.triangular(full)
     assert_array_equal(client.triangular(full, take_triangle=True).solve(B), X)
 

@@ -43,6 +43,27 @@ def default_address() -> str:
     return os.environ.get("SKTUNE_SERVER") or f"unix:{folder}/sktune.sock"
 
 
+def _check_address(address: object) -> None:
+    if isinstance(address, str):
+        port = re.fullmatch("[^/]*:([0-9]+)", address)
+        if address.startswith("unix:") or (port and int(port[1]) < 1 << 16):
+            return
+    is_path = isinstance(address, os.PathLike) or str(address).startswith(("/", "."))
+    remedy = "; try unix:" if is_path else ", not "
+    raise make_error("BAD_ADDRESS", f"an address is unix:PATH or HOST:PORT{remedy}{address}")
+
+
+def _remedy_for(cause: str) -> str:
+    """What to do about a connection that failed, from gRPC's words for it."""
+    if "Permission denied" in cause:
+        return "join the group that owns the socket, and log in again"
+    if "andshake" in cause:
+        return "check that it speaks TLS, and that its CA is given and its name used"
+    if re.search("failed to connect.*(Socket closed|reset by peer)", cause):
+        return "it hung up, so check whether it needs TLS or a client's certificate"
+    return "start sktuned, or give the address that it listens on"
+
+
 def out_of_time() -> Error:
     return make_error("DEADLINE_EXCEEDED", "the call ran out of time")
 
@@ -70,10 +91,7 @@ class Connection:
         retry_seconds: float,
         credentials: Credentials,
     ) -> None:
-        if address.startswith(("/", ".")):
-            raise make_error(
-                "BAD_ADDRESS", f"an address is unix:PATH or HOST:PORT; try unix:{address}"
-            )
+        _check_address(address)
         if not 1 <= connections <= 16:
             raise make_error("BAD_OPTION", "a client has 1 to 16 connections")
         self.address = address
@@ -98,6 +116,7 @@ class Connection:
         # Each takes three descriptors, of the 1,024 that a process commonly has.
         self.shared_lanes = threading.Semaphore(128 if shared_memory else 0)
         self.has_answered = False
+        self._is_closed = False
         self._retry_seconds = retry_seconds
         self._process = os.getpid()
 
@@ -105,10 +124,17 @@ class Connection:
     def is_inherited(self) -> bool:
         return os.getpid() != self._process
 
+    def close(self) -> None:
+        self._is_closed = True
+        for channel in self.channels:
+            channel.close()
+
     def retrying(self, deadline: Deadline, attempt: Callable[[], Result]) -> Result:
         """Repeats `attempt`, which must be safe to repeat, while the server is away."""
         if self.is_inherited:
             raise RuntimeError("a client can't be used after a fork: connect in the new process")
+        if self._is_closed:
+            raise ValueError("the client is closed: connect again")
         give_up = None
         while True:
             try:
@@ -131,7 +157,7 @@ class Connection:
         if status.code() in _SERVER_HAS_GONE:
             # A proxy that is there has other servers to try.
             self.has_answered |= not re.search("failed to connect|resol", status.details())
-            remedy = "start sktuned, or give the address that it listens on"
+            remedy = _remedy_for(status.details())
             cause = f"no server answers at {self.address}: {remedy} ({status.details()})"
             return make_error("UNAVAILABLE", cause)
         return make_error("TRANSPORT_ERROR", status.details(), Error)

@@ -54,8 +54,7 @@ class HandleMaker:
             handles = list(self._handles)
         for handle in handles:
             handle.close()
-        for channel in self._connection.channels:
-            channel.close()
+        self._connection.close()
 
     def __enter__(self) -> Self:
         return self

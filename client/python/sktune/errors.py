@@ -61,6 +61,8 @@ _BY_CODE: dict[int, type[Error]] = {
     grpc.StatusCode.PERMISSION_DENIED.value[0]: AccessError,
     grpc.StatusCode.UNAUTHENTICATED.value[0]: AccessError,
 }
+# The server words its remedies for every client; these are the arguments that go with them.
+_ARGUMENTS = {"NOT_TRIANGULAR": " (see `lower` and `take_triangle`)"}
 
 
 def make_error(reason: str, cause: str, otherwise: type[Error] = InputError) -> Error:
@@ -76,6 +78,7 @@ def decode_failure(failure: v1.Failure) -> Error:
         f"{name} {index}" for name, index in (("row", row), ("column", column)) if index is not None
     )
     cause = f"{place}: {failure.cause}" if place else failure.cause
+    cause += _ARGUMENTS.get(failure.reason, "")
     error = make_error(failure.reason, cause, _BY_CODE.get(failure.code, Error))
     error.row, error.column = row, column
     return error
