@@ -326,6 +326,7 @@ std::variant<Arguments, ExitStatus> parse_arguments(int count, char** words) {
   app.add_option("--server", arguments.server,
                  "A daemon's unix:PATH or HOST:PORT (default: work in this process)")
       ->type_name("ADDRESS")
+      ->envname("SKTUNE_SERVER")
       ->configurable(false)
       ->check([](const std::string& address) { return address.empty() ? "it is empty" : ""; });
   add_credential_flags(app, arguments.credentials);

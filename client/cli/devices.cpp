@@ -9,7 +9,9 @@ namespace sktune::cli {
 namespace {
 
 std::string devices_table(const std::vector<client::Device>& devices) {
-  if (devices.empty()) return "There are no OpenCL devices.";
+  if (devices.empty()) {
+    return "There are no OpenCL devices. A GPU needs its maker's OpenCL driver.";
+  }
   std::vector<std::vector<std::string>> table{
       {"index", "OpenCL device", "kind", "units", "memory", "f64", "platform", "driver"}};
   for (const client::Device& device : devices) {

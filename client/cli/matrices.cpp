@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 std::string_view flags_for(const Error& error, Purpose purpose) {
   const bool is_pivot = error.reason() == "MISSING_DIAGONAL" || error.reason() == "ZERO_PIVOT" ||
                         error.reason() == "NOT_POSITIVE_DEFINITE";
+  if (error.reason() == "OVER_BUDGET") return " (--host-memory)";
   if (purpose == Purpose::iteration) return is_pivot ? " (see --preconditioner)" : "";
   if (error.reason() == "NOT_TRIANGULAR") return " (--lower or --upper)";
   if (error.reason() == "NOT_TRIDIAGONAL") return " (--method)";

@@ -78,15 +78,21 @@ void settle_purpose(const CLI::App& command, Arguments& arguments) {
   if (iterates) arguments.use.rhs_count = 1;  // They are solved one after another.
 }
 
-/// The embedded server's flags mean nothing beside --server. A config file may still hold them,
-/// since the daemon reads it too.
-void refuse_flags_of_embedded_server(const CLI::App& app) {
+/// The embedded server's flags mean nothing beside --server, and override $SKTUNE_SERVER. A config
+/// file may still hold them, since the daemon reads it too.
+void settle_server(const CLI::App& app, Arguments& arguments) {
+  const auto is_typed = [&](const std::string& flag) {
+    return std::ranges::count(app.parse_order(), app.get_option(flag)) > 0;
+  };
   for (const std::string name :
        {"--db", "--device", "--require-gpu", "--threads", "--host-memory", "--gpu-memory"}) {
-    if (std::ranges::count(app.parse_order(), app.get_option(name)) > 0) {
+    if (!is_typed(name)) continue;
+    if (is_typed("--server")) {
       throw CLI::ValidationError(name + " does not go with --server: the daemon has its own");
     }
+    arguments.server.clear();
   }
+  if (is_typed("--config") && !is_typed("--server")) arguments.server.clear();
 }
 
 void refuse_clashing_files(const Arguments& arguments) {
@@ -119,7 +125,7 @@ void settle(const CLI::App& app, Arguments& arguments) {
   if (arguments.command == forget_plans && arguments.inputs.empty() && !arguments.all) {
     throw CLI::RequiredError("A file, a fingerprint or --all");
   }
-  if (!arguments.server.empty()) refuse_flags_of_embedded_server(app);
+  settle_server(app, arguments);
   settle_purpose(*app.get_subcommands().front(), arguments);
   refuse_clashing_files(arguments);
 }

@@ -81,7 +81,7 @@ Handles Uploader::upload(const client::MatrixView& matrix, Purpose purpose) {
 
 std::optional<Handles> Uploader::try_tridiagonal(const client::MatrixView& matrix) {
   // Every matrix of two rows is tridiagonal, and an LU tells more about it.
-  if (matrix.rows <= 2 || matrix.rows != matrix.columns) return std::nullopt;
+  if (matrix.rows <= 2) return std::nullopt;
   if (earlier_lu_ && earlier_lu_->summary().rows == matrix.rows) return std::nullopt;
   std::optional<Handles> handles;
   avoids("NOT_TRIDIAGONAL", [&] { handles = upload(matrix, Purpose::tridiagonal); });
@@ -89,6 +89,8 @@ std::optional<Handles> Uploader::try_tridiagonal(const client::MatrixView& matri
 }
 
 Handles Uploader::choose_direct(const client::MatrixView& matrix) {
+  // The most general method refuses it, so that the message blames no triangle.
+  if (matrix.rows != matrix.columns) return upload(matrix, Purpose::lu);
   std::optional<Handles> handles;
   avoids("NOT_TRIANGULAR", [&] { handles = upload(matrix, Purpose::triangular); });
   if (!handles) handles = try_tridiagonal(matrix);

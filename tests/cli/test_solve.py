@@ -59,7 +59,7 @@ def test_a_missing_diagonal_needs_the_flag(either, write):
         ("2 2 2\n1 1 1\n2 2 0\n", "ZERO_PIVOT", "row 2"),
         ("2 2 3\n1 1 1\n2 1 nan\n2 2 1\n", "NOT_FINITE", "row 2, column 1"),
         ("2 2 3\n1 1 1e-200\n2 1 1\n2 2 1e-200\n", "OVERFLOW", "row 2"),
-        ("2 3 1\n1 1 1\n", "NOT_SQUARE", "2 x 3"),
+        ("2 3 1\n1 1 1\n", "NOT_SQUARE", "LU factorization needs a square matrix"),
         ("2 2 1\n3 1 1\n", "BAD_FILE", "a.mtx:3"),
     ],
 )
@@ -148,7 +148,28 @@ def test_wrong_usage_exits_with_two(with_flags, write, words, cause):
 
 @pytest.mark.parametrize(
     ("address", "remedy"),
-    [("unix:absent.sock", "absent.sock: start sktuned"), ("./a.sock", "try unix:./a.sock")],
+    [
+        ("unix:absent.sock", "absent.sock: start sktuned"),
+        ("./a.sock", "try unix:./a.sock"),
+        ("localhost", "HOST:PORT, not localhost"),
+        ("localhost:65536", "HOST:PORT, not localhost:65536"),
+        ("http://localhost:1", "HOST:PORT, not http://localhost:1"),
+    ],
 )
 def test_an_absent_daemon_gets_a_remedy(with_flags, write, address, remedy):
     assert remedy in with_flags("--server", address).failure("solve", write(LOWER))
+
+
+def test_the_variable_names_a_daemon_unless_flags_ask_for_none(
+    with_flags, remote, grid, monkeypatch
+):
+    remote.run("tune", grid, "--effort", "quick")
+    monkeypatch.setenv("SKTUNE_SERVER", "unix:daemon.sock")
+    assert with_flags().object("solve", grid)["plan_source"] == "cached"
+    assert with_flags("--db", "other.db").objects("list") == []
+    with open("other.toml", "w") as config:
+        config.write('db = "other.db"')
+    assert with_flags("--config", "other.toml").objects("list") == []
+    monkeypatch.setenv("SKTUNE_SERVER", "unix:absent.sock")
+    assert "absent.sock: start sktuned" in with_flags().failure("list")
+    assert remote.objects("list")
