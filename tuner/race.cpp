@@ -21,7 +21,8 @@ constexpr double final_seconds = 0.15;
 class Field {
  public:
   Field(const std::vector<SearchSpace>& spaces, const Profile& profile,
-        const std::vector<TimedChoice>& tried, const std::vector<Standings>& races, Effort effort) {
+        const std::vector<TimedChoice>& tried, const Plan& estimate,
+        const std::vector<Standings>& races, Effort effort) {
     const LevelRange levels{0, profile.groups.back().levels.end};
     const auto add_choices = [&](std::size_t count) {
       for (const Side side : {Side::cpu, Side::gpu}) {
@@ -39,6 +40,7 @@ class Field {
     };
 
     add_choices(1);
+    add(estimate);
     add(plan_of(profile, cheapest_single_handover(profile, Location::host, Side::gpu),
                 &Lane::fastest));
     essential_ = plans_.size();
@@ -131,14 +133,14 @@ std::string_view devices_of(const Plan& plan) {
 }
 
 std::vector<Standings> race(Timer& timer, const Profile& profile,
-                            const std::vector<TimedChoice>& tried) {
+                            const std::vector<TimedChoice>& tried, const Plan& estimate) {
   std::vector<Standings> races{{Location::host, {}}};
   if (std::ranges::any_of(tried,
                           [](const auto& timed) { return timed.choice.side() == Side::gpu; })) {
     races.push_back({Location::device, {}});
   }
 
-  const Field field(timer.problem().spaces(), profile, tried, races, timer.effort());
+  const Field field(timer.problem().spaces(), profile, tried, estimate, races, timer.effort());
   std::vector<std::vector<Entrant>> entrants(races.size());
   for (std::size_t index = 0; index < field.plans().size(); ++index) {
     if (index >= field.essential() && timer.spent_seconds() > timer.budget_seconds()) break;

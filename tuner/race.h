@@ -19,9 +19,10 @@ struct Standings {
 
 /// Races the best whole-matrix choices of `tried` and the best paths through the profile, with the
 /// vectors on the host and, if there is a GPU, on it too. Where there are two sides and several
-/// levels, the field always has an all-CPU, an all-GPU and a mixed plan.
+/// levels, the field always has an all-CPU, an all-GPU and a mixed plan. It has the `estimate` too,
+/// so that a short search never makes things worse.
 std::vector<Standings> race(Timer& timer, const Profile& profile,
-                            const std::vector<TimedChoice>& tried);
+                            const std::vector<TimedChoice>& tried, const Plan& estimate);
 
 /// "cpu", "gpu" or "mixed".
 std::string_view devices_of(const Plan& plan);

@@ -74,7 +74,8 @@ std::vector<TuningRecord> tune(const Operation& operation, const PlanKey& key, E
   timer.begin_phase("profile");
   const Profile profile = measure_profile(timer, levels, tried);
   timer.begin_phase("race");
-  const std::vector<Standings> races = race(timer, profile, tried);
+  const std::vector<Standings> races =
+      race(timer, profile, tried, operation.estimate(key.rhs_class));
   if (races.empty())
     throw Error(Code::internal, "TUNING_FAILED", "no variant gave the right answer");
 

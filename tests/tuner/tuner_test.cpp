@@ -57,6 +57,22 @@ TEST(Tuner, ProfilesEveryLevelOnBothDevicesAndStoresTheWinnerOfTheRace) {
   }
 }
 
+TEST(Tuner, RacesTheEstimateThoughTheSearchWouldNeverFindIt) {
+  struct Cautious : triangular::SolveOperation {
+    using SolveOperation::SolveOperation;
+    [[nodiscard]] Plan estimate(Index /*columns*/) const override { return reference(); }
+  };
+  testing::Random random(1);
+  Hardware hardware("cpu", 1);
+  const auto pattern = std::make_shared<Pattern>(testing::random_lower(random, Shape::band, 300));
+  const Cautious operation(
+      {std::make_shared<triangular::Sweep>(pattern, false, false), Precision::f64, &hardware});
+  Pace pace;
+  EXPECT_THAT(
+      tune(operation, {}, Effort::quick, pace).at(0).race,
+      ::testing::Contains(::testing::Field(&RaceResult::plan, to_text(operation.reference()))));
+}
+
 TEST(Tuner, TimesNeighboursTogetherWhereThereAreTooManyLevels) {
   const auto records = tune_triangle("cpu", Shape::chain, 1'000'000);
   ASSERT_EQ(records.size(), 1);
