@@ -180,20 +180,4 @@ double backward_error_bound(const Sweep& sweep, Precision precision) {
              : std::max(1e-14, longest * std::numeric_limits<double>::epsilon());
 }
 
-double relative_difference(Precision precision, std::span<const std::byte> x,
-                           std::span<const std::byte> reference, Team& team) {
-  return with_real(precision, [&]<class Real>(Real) {
-    const auto found = as_reals<Real>(x);
-    const auto wanted = as_reals<Real>(reference);
-    const double difference = greatest(team, std::ssize(wanted), [&](std::int64_t item) -> double {
-      if (!std::isfinite(wanted[item])) return 0;
-      return std::isfinite(found[item]) ? std::abs(double{found[item]} - wanted[item]) : infinity;
-    });
-    const double scale = greatest(team, std::ssize(wanted), [&](std::int64_t item) {
-      return std::isfinite(wanted[item]) ? std::abs(wanted[item]) : 0;
-    });
-    return difference == 0 ? 0 : difference / scale;
-  });
-}
-
 }  // namespace sktune::triangular

@@ -30,8 +30,4 @@ double backward_error(const Sweep& sweep, const ValueArray& values, std::span<co
 /// The largest backward error of a right answer.
 double backward_error_bound(const Sweep& sweep, Precision precision);
 
-/// max |x - reference| / max |reference|, where the reference is finite.
-double relative_difference(Precision precision, std::span<const std::byte> x,
-                           std::span<const std::byte> reference, Team& team);
-
 }  // namespace sktune::triangular

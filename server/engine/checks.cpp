@@ -2,9 +2,31 @@
 
 #include <fmt/format.h>
 
-#include "kernels/triangular/reference.h"
+#include <cmath>
+
+#include "kernels/floating.h"
 
 namespace sktune {
+namespace {
+
+/// max |x - reference| / max |reference|, where the reference is finite.
+double relative_difference(Precision precision, std::span<const std::byte> x,
+                           std::span<const std::byte> reference, Team& team) {
+  return with_real(precision, [&]<class Real>(Real) {
+    const auto found = as_reals<Real>(x);
+    const auto wanted = as_reals<Real>(reference);
+    const double difference = greatest(team, std::ssize(wanted), [&](std::int64_t item) -> double {
+      if (!std::isfinite(wanted[item])) return 0;
+      return std::isfinite(found[item]) ? std::abs(double{found[item]} - wanted[item]) : INFINITY;
+    });
+    const double scale = greatest(team, std::ssize(wanted), [&](std::int64_t item) {
+      return std::isfinite(wanted[item]) ? std::abs(wanted[item]) : 0;
+    });
+    return difference == 0 ? 0 : difference / scale;
+  });
+}
+
+}  // namespace
 
 void check_request(const MatrixSummary& summary, const RunRequest& request, Takes takes) {
   if (takes != Takes::tasks && (request.product || request.iteration || !request.initial.empty())) {
@@ -51,7 +73,7 @@ double difference_from_reference(Precision precision, std::span<const std::byte>
                                  const std::function<void(std::span<std::byte>)>& compute) {
   Buffer<std::byte> reference(x.size(), std::byte{0xff});  // What it leaves out shows as NaN.
   compute(reference);
-  return triangular::relative_difference(precision, x, reference, team);
+  return relative_difference(precision, x, reference, team);
 }
 
 void check_backward_error(double error, double bound) {
