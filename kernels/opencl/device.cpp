@@ -173,8 +173,9 @@ std::unique_ptr<Device> Device::open(const std::string& choice) {
     if (choice == "auto") return nullptr;
     throw Error(Code::invalid_argument, "NO_SUCH_DEVICE",
                 fmt::format("there is no device '{}': give auto, cpu or an index that `sktune "
-                            "devices` lists (it finds {})",
-                            choice, devices.size()));
+                            "devices` lists (it finds {}){}",
+                            choice, devices.size(),
+                            devices.empty() ? ". A GPU needs its maker's OpenCL driver" : ""));
   });
 }
 

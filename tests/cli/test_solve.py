@@ -173,3 +173,8 @@ def test_the_variable_names_a_daemon_unless_flags_ask_for_none(
     monkeypatch.setenv("SKTUNE_SERVER", "unix:absent.sock")
     assert "absent.sock: start sktuned" in with_flags().failure("list")
     assert remote.objects("list")
+
+
+def test_a_device_without_any_driver_gets_a_remedy(with_flags, tmp_path, monkeypatch):
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
+    assert "OpenCL driver" in with_flags("--device", "0").failure("list")
