@@ -70,8 +70,13 @@ ExitStatus list_plans(const Arguments& arguments, client::Client& client) {
   const std::vector<TuningRecord> records = client.list_plans(arguments.fingerprint);
   if (arguments.json) {
     for (const TuningRecord& record : records) say(record_json(record));
+  } else if (records.empty()) {
+    // Naming the place shows up a mistyped --db.
+    say("no plans in " + printable(arguments.server.empty()
+                                       ? arguments.embedded.engine.database.string()
+                                       : arguments.server));
   } else {
-    say(records.empty() ? "no plans" : plans_table(records, client.hardware().machine));
+    say(plans_table(records, client.hardware().machine));
   }
   return done;
 }

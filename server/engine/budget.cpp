@@ -27,11 +27,15 @@ bool Budget::Pool::try_take(std::int64_t bytes) {
 }
 
 void Budget::refuse(int memory, double bytes) const {
-  constexpr double mebibyte = 1 << 20;
-  throw OverBudget(
-      fmt::format("{:.1f} MiB more would pass {} of {:.1f} MiB of {} memory", bytes / mebibyte,
-                  is_partial_ ? "this client's share" : "the server's budget",
-                  limit_bytes(memory) / mebibyte, memory == host_memory ? "host" : "GPU"));
+  const auto text_of = [](double size) {
+    constexpr double mebibyte = 1 << 20;
+    return size < mebibyte ? fmt::format("{:.0f} bytes", size)
+                           : fmt::format("{:.1f} MiB", size / mebibyte);
+  };
+  throw OverBudget(fmt::format("{} more would pass {} of {} of {} memory", text_of(bytes),
+                               is_partial_ ? "this client's share" : "the server's budget",
+                               text_of(static_cast<double>(limit_bytes(memory))),
+                               memory == host_memory ? "host" : "GPU"));
 }
 
 void Budget::check(int memory, double bytes) const {
