@@ -8,6 +8,13 @@
 #include "matrix/fingerprint.h"
 
 namespace sktune {
+namespace {
+
+LevelSize size_of_matrix(const lu::Structure& structure) {
+  return {structure.matrix->rows, structure.matrix->entries()};
+}
+
+}  // namespace
 
 std::string digest_of(const lu::Pivots& pivots) {
   return sha256(lu::to_bytes(pivots)).substr(0, 8);
@@ -32,9 +39,11 @@ LuPlans::LuPlans(Services& services, PlanKey key, std::shared_ptr<const Pattern>
       context_{std::make_shared<lu::Structure>(std::move(pattern), chosen.pivots, budget),
                budget.precision, &services.hardware},
       digest_(digest_of(chosen.pivots)),
-      refactor_slot_(std::make_shared<PlanSlot>(services,
-                                                std::make_shared<lu::RefactorOperation>(context_),
-                                                key_, ResidentWay(), chosen.to_bytes())) {}
+      refactor_slot_(std::make_shared<PlanSlot>(
+          services, PlanSlot::Recipe{.operation = std::make_shared<lu::RefactorOperation>(context_),
+                                     .key = key_,
+                                     .pattern_size = size_of_matrix(structure()),
+                                     .attachment = chosen.to_bytes()})) {}
 
 std::array<std::shared_ptr<const Operation>, 2> LuPlans::triangles(bool transposed) {
   auto& pair = triangles_.at(transposed ? 1 : 0);
@@ -65,7 +74,7 @@ std::array<PlanSlot*, 2> LuPlans::solve_slots(const Use& use) {
       key.options = fmt::format("{} {}{}", (turn == 0) != use.transposed ? "L" : "U", digest_,
                                 use.transposed ? " transposed" : "");
       key.kernel_version = (1000 * lu::kernel_version) + triangular::kernel_version;
-      return SlotTable::Recipe{operations.at(turn), std::move(key)};
+      return PlanSlot::Recipe{operations.at(turn), std::move(key), size_of_matrix(structure())};
     });
   };
   return {slot(0), slot(1)};

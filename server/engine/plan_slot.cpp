@@ -26,12 +26,12 @@ Faults faults_of(const Hardware& hardware) {
 
 }  // namespace
 
-PlanSlot::PlanSlot(Services& services, std::shared_ptr<const Operation> operation, PlanKey key,
-                   ResidentWay resident, std::string attachment)
+PlanSlot::PlanSlot(Services& services, Recipe recipe)
     : services_(&services),
-      operation_(std::move(operation)),
-      stored_(services, std::move(key), std::move(attachment)),
-      resident_(std::move(resident)),
+      operation_(std::move(recipe.operation)),
+      stored_(services, std::move(recipe.key), std::move(recipe.attachment)),
+      resident_(std::move(recipe.resident)),
+      pattern_size_(recipe.pattern_size),
       entries_(operation_->size().entries) {}
 
 PlanStatus PlanSlot::stand_in_for(const ActivePlan& plan) const {
@@ -185,6 +185,10 @@ void PlanSlot::tune(Effort effort, bool force, const ProgressCallback& progress)
 void PlanSlot::search(Effort effort, const ProgressCallback& progress) {
   const Faults faults = faults_of(services_->hardware);
   auto records = sktune::tune(*operation_, key(), effort, services_->pacer, progress);
+  for (TuningRecord& record : records) {
+    record.rows = pattern_size_.rows;
+    record.entries = pattern_size_.entries;
+  }
   const TuningRecord& best = records.front();
   const auto plan = activate(best.payload, PlanSource::tuned, best.plan_seconds);
   spdlog::info("Tuned {} ({}, {}, {} right-hand sides) in {:.2f} s: {:.1f} us a run",

@@ -23,9 +23,16 @@ struct ActivePlan {
 /// Thread-safe, and shared by all handles on a pattern. It knows no particular operation.
 class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
  public:
-  /// For `attachment`, see `StoredPlan`.
-  PlanSlot(Services& services, std::shared_ptr<const Operation> operation, PlanKey key,
-           ResidentWay resident = {}, std::string attachment = {});
+  struct Recipe {
+    std::shared_ptr<const Operation> operation;
+    PlanKey key;
+    /// Of what the fingerprint names. The operation may be on its transpose, or on its factors.
+    LevelSize pattern_size;
+    ResidentWay resident = {};
+    std::string attachment = {};  ///< See `StoredPlan`.
+  };
+
+  PlanSlot(Services& services, Recipe recipe);
 
   /// Lays the plan out on the first call. It never waits for tuning, and never fails for the sake
   /// of the database.
@@ -79,6 +86,7 @@ class PlanSlot : public std::enable_shared_from_this<PlanSlot> {
   std::shared_ptr<const Operation> operation_;
   StoredPlan stored_;
   ResidentWay resident_;
+  LevelSize pattern_size_;
   double entries_;
   std::atomic_flag is_queued_;
   SlowWatch slow_watch_;

@@ -26,8 +26,10 @@ struct SharedGraph {
         std::make_shared<search::Context>(graph, services.hardware));
     summary.levels = summarize(operation->levels());
     slot = std::make_shared<PlanSlot>(
-        services, operation,
-        services.key_of(summary, undirected ? "undirected" : "directed", search::kernel_version));
+        services, PlanSlot::Recipe{operation,
+                                   services.key_of(summary, undirected ? "undirected" : "directed",
+                                                   search::kernel_version),
+                                   operation->size()});
   }
 
   MatrixSummary summary;

@@ -40,8 +40,10 @@ PlanSlot& SharedPattern::slot(const Use& use) {
   const Direction& way = direction(use.transposed);
   return slots_.get(use.transposed ? 1 : 0, use.rhs_count, [&] {
     const std::string options = naming_.options + (use.transposed ? " transposed" : "");
-    return SlotTable::Recipe{
-        way.operation, services_->key_of(summary_, options, naming_.kernel_version), way.resident};
+    return PlanSlot::Recipe{way.operation,
+                            services_->key_of(summary_, options, naming_.kernel_version),
+                            {pattern_->rows, pattern_->entries()},
+                            way.resident};
   });
 }
 

@@ -19,25 +19,19 @@ inline int rhs_class_of(std::int64_t rhs_count) {
 /// Thread-safe.
 class SlotTable {
  public:
-  struct Recipe {
-    std::shared_ptr<const Operation> operation;
-    PlanKey key;  ///< Its `rhs_class` is filled in.
-    ResidentWay resident = {};
-  };
-
   explicit SlotTable(Services& services) : services_(&services) {}
 
-  /// `way` tells the owner's operations apart, and `recipe()` describes this one.
+  /// `way` tells the owner's operations apart, and `recipe()` describes this one, all but the key's
+  /// `rhs_class`.
   template <class Describe>
   [[nodiscard]] PlanSlot& get(int way, std::int64_t rhs_count, const Describe& recipe) {
     const int rhs_class = rhs_class_of(rhs_count);
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<PlanSlot>& slot = slots_[{way, rhs_class}];
     if (!slot) {
-      Recipe own = recipe();
+      PlanSlot::Recipe own = recipe();
       own.key.rhs_class = rhs_class;
-      slot = std::make_shared<PlanSlot>(*services_, std::move(own.operation), std::move(own.key),
-                                        std::move(own.resident));
+      slot = std::make_shared<PlanSlot>(*services_, std::move(own));
     }
     return *slot;
   }

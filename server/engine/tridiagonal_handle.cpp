@@ -45,9 +45,11 @@ class BatchPlans {
 
   [[nodiscard]] PlanSlot& slot(bool pivots, const Use& use) {
     return slots_.get(pivots ? 1 : 0, use.rhs_count, [&] {
-      return SlotTable::Recipe{operation(pivots),
-                               services_->key_of(summary_, pivots ? "pivoting" : "dominant",
-                                                 tridiagonal::kernel_version)};
+      const auto own = operation(pivots);
+      return PlanSlot::Recipe{own,
+                              services_->key_of(summary_, pivots ? "pivoting" : "dominant",
+                                                tridiagonal::kernel_version),
+                              own->size()};
     });
   }
 

@@ -108,7 +108,7 @@ def test_a_miss_names_the_part_of_the_key_that_differs(cli, grid):
 
 
 def test_list_and_forget(either, grid, write):
-    assert either.run("list").stdout == "no plans\n"
+    assert re.fullmatch(r"no plans in (plans\.db|\S+:\S+)\n", either.run("list").stdout)
     files = [grid, write(np.eye(2), "two.mtx"), write(np.eye(3), "three.mtx")]
     fingerprints = [report["fingerprint"] for report in either.objects("tune", *files, *QUICK)]
     assert [plan["fingerprint"] for plan in either.objects("list")] == fingerprints
@@ -167,3 +167,17 @@ def test_one_config_file_serves_with_and_without_a_daemon(with_flags, remote, gr
     with_flags("--config", "sktune.toml").run("tune", grid, *QUICK)
     assert len(with_flags("--db", "configured.db").objects("list")) == 1
     assert remote.objects("list", "--config", "sktune.toml") == []
+
+
+@pytest.mark.parametrize(
+    ("matrix", "flags"),
+    [
+        ([[4, 1, 1, 1], [1, 4, 0, 1], [1, 1, 4, 0], [1, 0, 1, 4]], []),
+        ([[1, 0, 2, 0, 3], [0, 4, 0, 5, 0]], ["--op", "multiply", "--transpose"]),
+    ],
+    ids=["factors", "transpose"],
+)
+def test_every_plan_is_listed_with_its_matrix_s_size(cli, write, matrix, flags):
+    cli.run("tune", write(matrix), *flags, *QUICK)
+    sizes = {(plan["rows"], plan["entries"]) for plan in cli.objects("list")}
+    assert sizes == {(len(matrix), np.count_nonzero(matrix))}
